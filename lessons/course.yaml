@@ -24,6 +24,9 @@ chapters:
   - title: Images
     summary: Denoising, segmentation and stereo as the search for a labelling of low energy.
     picture: segmentation
+  - title: Gaussian fields
+    summary: Real values in place of states, where the exact answer is linear algebra. Smooth a map, and find a graph in data.
+    picture: denoising
   - title: Learning, and deep models
     summary: Fitting factors to data, from one table to Boltzmann machines, CRFs and graph networks.
     picture: rbm

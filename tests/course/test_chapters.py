@@ -11,7 +11,7 @@ def test_the_course_loads_without_a_problem():
     assert [str(problem) for problem in current_course().problems] == []
 
 
-@pytest.mark.parametrize("number", range(1, 12))
+@pytest.mark.parametrize("number", [chapter.number for chapter in current_course().chapters])
 def test_a_chapter_has_objectives_a_summary_and_five_questions_of_several_kinds(number):
     lessons = [lesson for lesson in current_course().lessons.values() if lesson.chapter == number]
     questions = [question for lesson in lessons for question in lesson.questions if not question.predict]

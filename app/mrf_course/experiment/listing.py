@@ -1,4 +1,4 @@
-"""The NumPy listing of chapter 10: its text, places in it, and the class that a text defines."""
+"""The NumPy listing of chapter 11: its text, places in it, and the class that a text defines."""
 
 import ast
 from importlib.resources import files

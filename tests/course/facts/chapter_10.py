@@ -1,119 +1,119 @@
+"""Numbers from training are what the lab reaches at its default seed, with room for other hardware."""
+
+import itertools
 import math
-import sys
 
 import numpy as np
+from scipy.special import expit
 
-import mrf_core as mrf
-from mrf_course.experiment.listing import engine_pair, field_class, listing_pair
-from mrf_course.labs.clinic.checks import examine
-from mrf_course.labs.clinic.faults import FAULTS
-from mrf_course.labs.listing.state import ListingState
-from support.oracle import enumerate_model
+from mrf_course.labs.crf.state import CrfState
+from mrf_course.labs.ebm.state import EbmState
+from mrf_course.labs.gnn.state import LOOPS, GnnState, propagation_errors
+from mrf_course.labs.rbm.state import RbmState
+from support.training import trained
 
-
-def _agree(odds):
-    return [[odds, 1], [1, odds]]
+MISCONCEPTIONS = {5: "pairs-of-parity", 6: "copy-the-counts"}
 
 
-def _model(**tables):
-    model = mrf.Model(dict.fromkeys(sorted(set("".join(tables))), 2))
-    for scope, table in tables.items():
-        model.add_factor(list(scope), table)
-    return model
+def copied_triangle():
+    lab = trained("learning", model="triangle", rows=0, copy=True)
+    joints = {"data": lab.frequencies, "fitted": lab.fitted, "copied": lab.copied}
+    agreement = {name: lab.hidden.moment(joint, "AB") for name, joint in joints.items()}
+    return {**agreement, "coupling": lab.couplings(lab.fitted)["AB"]}
 
 
-def _joint(**tables):
-    return enumerate_model(_model(**tables)).joint
+def parity_fit():
+    lab = trained("learning", model="parity", rows=0)
+    even, odd = lab.hidden.joint[:2]
+    return {"fitted": lab.fitted.max(), "even": even, "odd": odd, "bits": lab.hidden.bits_from(lab.fitted)}
 
 
-def lopsided_pair():
-    truth = enumerate_model(engine_pair())
+def pseudo_penalty():
+    runs = trained("learning", task="compare").learner
+    return np.mean(np.divide(runs.mean_bits("pseudo-likelihood"), runs.mean_bits("likelihood"))) - 1, 0.01
+
+
+def one_gradient_entry():
+    return 90 / 200 - 0.3
+
+
+def rbm_bounds():
+    lab = RbmState()
+    return {"untrained": lab.scores["log_likelihood"], "best": lab.best_possible}
+
+
+def rbm_trained():
+    return trained("rbm").scores["log_likelihood"]
+
+
+def cd_one_peak():
+    return trained("rbm", chains="data", steady=True).curve("log_likelihood")[1].max()
+
+
+def cd_ten():
+    return trained("rbm", chains="data", k=10).scores["log_likelihood"], 0.1
+
+
+def hidden_unit_on():
+    return expit(-1 + np.dot([2, -1, 1], [1, 0, 1]))
+
+
+def rbm_terms():
+    return 2 ** min(144, 10)
+
+
+def tagger_accuracy():
+    scores = trained("crf").scores
+    return {"crf": (scores["accuracy"], 0.002), "classifier": (scores["classifier_accuracy"], 0.002)}
+
+
+def her_tag():
+    crf = trained("crf").learner
+    tagging = crf.tag("I saw her.")
     return {
-        "z": math.exp(truth.log_z),
-        "first": truth.marginals[0][0],
-        "second": truth.marginals[1][0],
-        "energy": truth.energies[0, 1],
-        "hot-weight": math.exp(-truth.energies[0, 1] / 10),
+        "forward": tagging.forward[2, crf.tags.index("DET")],
+        "marginal": tagging.marginals[2, crf.tags.index("PRON")],
     }
 
 
-def thousand_tenths():
-    assert 0.1**1000 == 0
-    return -1000 * math.log(0.1)
+def fish():
+    """Every tagging of the trellis diagram's "people fish streams", with 0 for a noun and 1 for a verb."""
+    suits, follows = np.array([[5, 1], [4, 1], [3, 1]]), np.array([[1, 3], [4, 1]])
+    weights = {
+        tags: suits[range(3), tags].prod() * follows[tags[:-1], tags[1:]].prod()
+        for tags in itertools.product((0, 1), repeat=3)
+    }
+    z = sum(weights.values())
+    noun = sum(weight for tags, weight in weights.items() if tags[1] == 0)
+    return {"best": max(weights.values()), "z": z, "noun": noun / z}
 
 
-def listing_run():
-    run = ListingState().run
-    return {"gibbs": run.gibbs, "mean-field": run.mean_field}
+def untrained_crf_z():
+    return CrfState(sentence="We watch the watch.").tagging.log_z
 
 
-def clinic_symptom():
-    def failure(case):
-        (finding,) = (finding for finding in examine(FAULTS[case].source) if not finding.passed)
-        return finding.value
-
-    return {"mean-field": failure(1), "doubled": failure(4), "divided": failure(5)}
+def level_landscape():
+    return -math.log(np.diff(EbmState().learner.bounds).prod())
 
 
-def clinic_untransposed():
-    table = np.exp(-listing_pair(field_class(FAULTS[2].source)).pairwise[1, 0])
-    return np.linalg.matrix_power(table / table.sum(axis=0), 100)[0, 0]
-
-
-def clinic_nudge():
-    model = listing_pair(field_class(FAULTS[3].source), [[0, 1], [1, 1]])
-    weights = [model.compute_probability(x, 10) for x in np.ndindex(2, 2)]
-    return {"energy": model.compute_energy([0, 0]), "share": weights[0] / sum(weights)}
-
-
-def doubled_critical_temperature():
-    return 2 * 2 / math.log(1 + math.sqrt(2))
-
-
-def largest_exponent():
-    return math.log(sys.float_info.max)
-
-
-def counter_lean():
-    return _joint(AB=_agree(9), BC=_agree(9), A=[1, 2])[..., 1].sum()
-
-
-def counter_mode():
-    return _joint(AB=[[4, 1], [3, 3]])[1].sum()
-
-
-def counter_icm():
-    model = _model(AB=[[3, 1], [1, 9]])
-    joint = enumerate_model(model).joint
-    return {"stuck": joint[tuple(mrf.icm(model).labels)], "mode": joint.max()}
-
-
-def counter_loop():
-    model = _model(AB=_agree(9), BC=_agree(9), AC=_agree(9), A=[1, 2])
+def moons_likelihood():
     return {
-        "belief": mrf.belief_propagation(model).marginals["A"][1],
-        "exact": enumerate_model(model).marginals["A"][1],
+        method: (trained("ebm", method=method).scores["log_likelihood"], 0.05) for method in ("cd", "nce")
     }
 
 
-def counter_overruled():
-    return _joint(AB=[[1, 2], [2, 1]], BC=_agree(9), CD=_agree(9), DA=_agree(9)).sum(axis=(2, 3)).trace()
+def nce_log_z():
+    return trained("ebm", method="nce").scores["log_z"]
 
 
-def counter_cancelled():
-    pair = _joint(AB=_agree(2), BC=_agree(2), AC=[[4, 5], [5, 4]]).sum(axis=1)
-    assert np.ptp(pair) < 1e-12
-    return pair[0, 0]
+def energy_odds():
+    return math.exp(-1.5) / math.exp(-3.5)
 
 
-def listing_weight_at_two():
-    return listing_pair(field_class(), [[1, 9], [4, 1]]).compute_probability([0, 1], temperature=2)
+def network_errors():
+    errors = {**trained("gnn").scores, "untrained": GnnState().scores["0"]}
+    return {name: (error, 0.003) for name, error in errors.items()}
 
 
-def clinic_doubled_edge():
-    return _joint(AB=_agree(3), BA=_agree(3)).trace()
-
-
-def counter_cancelling_entry():
-    path = _joint(AB=_agree(3), BC=_agree(3)).sum(axis=1)
-    return path[0, 0] / path[0, 1]
+def propagation_error():
+    return {loops: propagation_errors(loops)[0] for loops in LOOPS}
