@@ -26,6 +26,7 @@ from .model import Labeling as Labeling
 from .model import Marginals as Marginals
 from .model import Model as Model
 from .model import grid as grid
+from .model import pairwise as pairwise
 from .optimize.annealing import anneal as anneal
 from .optimize.cut import graph_cut as graph_cut
 from .optimize.descent import icm as icm

@@ -21,7 +21,7 @@ def entr(p: ArrayLike) -> Floats:
 
 
 @np.errstate(divide="ignore")
-def logsumexp(x: ArrayLike, axis: int | None = None, keepdims: bool = False) -> Any:
+def logsumexp(x: ArrayLike, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Any:
     top = np.max(x, axis, keepdims=True)
     top = np.where(np.isfinite(top), top, 0)
     total = top + np.log(np.exp(x - top).sum(axis, keepdims=True))

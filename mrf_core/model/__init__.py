@@ -1,9 +1,10 @@
 """Models: variables, factors and evidence, the flat form that kernels read, and the results they return."""
 
+from .bulk import grid, pairwise
+from .factor import Factor
 from .flat import FactorArrays, Flat, Incidence
 from .grid_terms import GridTerms
-from .grids import grid
-from .model import Factor, Model
+from .model import Model
 from .results import Labeling, Marginals
 from .variables import Variables
 
@@ -18,4 +19,5 @@ __all__ = [
     "Model",
     "Variables",
     "grid",
+    "pairwise",
 ]

@@ -26,6 +26,14 @@ class FactorArrays(NamedTuple):
         return cls(starts(arities), scopes, starts(table_sizes)[:-1], np.ones(len(arities)), tables)
 
     @classmethod
+    def of_rows(cls, unary: Floats) -> "FactorArrays":
+        """One factor for each variable, whose energies lie along the last axis of `unary`."""
+        states = unary.shape[-1]
+        scope_start = np.arange(unary.size // states + 1, dtype=np.int64)
+        each = scope_start[:-1]
+        return cls(scope_start, each.astype(np.int32), each * states, np.ones(each.size), unary.ravel())
+
+    @classmethod
     def join(cls, parts: Sequence["FactorArrays"]) -> "FactorArrays":
         """The factors of all `parts`, in order."""
         if len(parts) == 1:
@@ -42,6 +50,16 @@ class FactorArrays(NamedTuple):
     def frozen(self) -> "FactorArrays":
         """The same arrays, made read-only."""
         return FactorArrays._make(map(frozen, self))
+
+
+class PairTerms(NamedTuple):
+    """The energies of a model from `pairwise`."""
+
+    unary: Floats  # (variables, K)
+    pairs: FactorArrays
+
+    def edges(self) -> FactorArrays:
+        return self.pairs
 
 
 class FactorBuffer:

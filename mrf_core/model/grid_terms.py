@@ -18,15 +18,6 @@ class GridTerms(NamedTuple):
     horizontal: Floats  # (H, W - 1) weights; 0 means no edge
     vertical: Floats  # (H - 1, W)
 
-    def pixels(self) -> FactorArrays:
-        """One factor for each pixel's unary term."""
-        height, width, states = self.unary.shape
-        scope_start = np.arange(height * width + 1, dtype=np.int64)
-        pixels = scope_start[:-1]
-        return FactorArrays(
-            scope_start, pixels.astype(np.int32), pixels * states, np.ones(pixels.size), self.unary.ravel()
-        )
-
     def edges(self) -> FactorArrays:
         """The horizontal edges and then the vertical ones, all sharing one table."""
         height, width, _ = self.unary.shape

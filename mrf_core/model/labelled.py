@@ -25,6 +25,14 @@ def labelled_items(value: Any) -> list[tuple[Any, Any]] | None:
     return None if labels is None else [(label, value[label]) for label in labels]
 
 
+def indexed_states(assignment: Any, variables: Variables) -> dict[int, int]:
+    """Named variables and states, as indices."""
+    if (items := labelled_items(assignment)) is None:
+        raise Refusal(f'Expected a dict of variables and states, such as {{"A": 1}}; got {assignment!r}.')
+    indices = variables.indices([name for name, _ in items])
+    return {i: variables.state_index(i, state) for i, (_, state) in zip(indices, items, strict=True)}
+
+
 def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
     """The entries or columns of `value` in the order of `names`, or None if it has no labels.
 

@@ -40,10 +40,10 @@ def graph_of(model: Model | nx.Graph) -> nx.Graph:
         return graph
     if None in model.variables:
         raise Refusal("A variable is named None, which NetworkX cannot take as a node. Rename it.")
-    names, factors = list(model.variables), model.factor_arrays
-    slots = [names[index] for index in factors.scope_variables.tolist()]
+    names, (scope_start, scope_variables) = list(model.variables), model.scopes
+    slots = [names[index] for index in scope_variables.tolist()]
     graph = nx.Graph()
     graph.add_nodes_from(names)
-    scopes = (slots[first:end] for first, end in pairwise(factors.scope_start.tolist()))
+    scopes = (slots[first:end] for first, end in pairwise(scope_start.tolist()))
     graph.add_edges_from(chain.from_iterable(combinations(scope, 2) for scope in scopes))
     return graph

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,35 +13,29 @@ from ..arrays import Floats, Ints, frozen
 from ..checks import as_cells, check_energies, check_potentials
 from ..copying import KeepsReadOnly
 from ..errors import Refusal
-from .display import SHOWN_ROWS, html_table
-from .flat import FactorArrays, FactorBuffer, Flat, Incidence, flatten, flatten_pairs, incidence, total_energy
+from .display import SHOWN_ROWS, html_graph, html_table
+from .factor import Factor
+from .flat import (
+    FactorArrays,
+    FactorBuffer,
+    Flat,
+    Incidence,
+    PairTerms,
+    flatten,
+    flatten_pairs,
+    incidence,
+    total_energy,
+)
 from .grid_terms import GridTerms, grid_energy
-from .labelled import as_table, in_order, labelled_items
+from .labelled import as_table, in_order, indexed_states, labelled_items
+from .parities import Parities, ParityBuffer
+from .ties import Ties
 from .variables import Variables
 
 Table = ArrayLike | Mapping[Any, Any]
 
-_DERIVED = frozenset({"factor_arrays", "flat", "incidence", "grid_terms"})  # cached until a factor is added
-
-
-class Factor(NamedTuple):
-    """One table of a model, as `Model.factors` lists it.
-
-    Attributes
-    ----------
-    scope
-        The names of its variables.
-    energies
-        −log of its potentials, with one axis for each variable of the scope.
-    """
-
-    scope: tuple[Any, ...]
-    energies: Floats
-
-    @property
-    def potentials(self) -> Floats:
-        """exp(−energies)."""
-        return np.exp(-self.energies)
+# Cached until a factor is added.
+_DERIVED = frozenset({"factor_arrays", "flat", "incidence", "grid_terms", "parities", "_without_parities"})
 
 
 class Model(KeepsReadOnly):
@@ -77,21 +71,35 @@ class Model(KeepsReadOnly):
     def __init__(self, variables: Mapping[Any, int | Iterable[Hashable]] | Variables) -> None:
         self.variables = variables if isinstance(variables, Variables) else Variables.declare(variables)
         self.observed: Mapping[int, int] = {}  # the evidence, as variable and state indices
-        self._grid: GridTerms | None = None
+        self._bulk: GridTerms | PairTerms | None = None  # the first factors, from `grid` or `pairwise`
         self._packed: tuple[FactorArrays, ...] = ()
         self._added = FactorBuffer()  # those after the packed ones
+        self._parities = ParityBuffer()
+        self._ties = Ties()
 
     @classmethod
-    def from_arrays(cls, variables: Variables, terms: FactorArrays | GridTerms) -> "Model":
+    def from_arrays(
+        cls, variables: Variables, terms: FactorArrays | GridTerms | PairTerms, tie: Hashable = None
+    ) -> "Model":
         """Build a model in bulk from arrays that the caller has checked and will not change."""
         model = cls(variables)
-        if isinstance(terms, GridTerms):
-            model._grid = terms
-        else:
+        if isinstance(terms, FactorArrays):
             model._packed = (terms,)
+            return model
+        model._bulk = terms
+        if tie is not None:
+            count, states = len(variables), terms.unary.shape[-1]
+            model._ties.join_equal(terms.unary.reshape(count, states))
+            model._ties.join(tie, slice(count, model._bulk_count), (states, states))
         return model
 
-    def add_factor(self, scope: Iterable[Hashable], potentials: Table) -> None:
+    def with_factors(self, factors: FactorArrays) -> "Model":
+        """A model with the same variables and ties, whose factors are these, one for each of its own."""
+        model = Model.from_arrays(self.variables, factors)
+        model._ties = copy.copy(self._ties)
+        return model
+
+    def add_factor(self, scope: Iterable[Hashable], potentials: Table, tie: Hashable = None) -> None:
         """Multiply the model by a table of potentials ψ, which adds −log ψ to its energy.
 
         Parameters
@@ -101,6 +109,8 @@ class Model(KeepsReadOnly):
         potentials
             Finite numbers, 0 or more, with axes in the order of `scope`; 0 forbids an entry. A dict, a
             series or a data frame is read by its labels, which must be the states.
+        tie
+            A name. `fit` treats the factors that share one as a single table.
 
         Examples
         --------
@@ -110,9 +120,9 @@ class Model(KeepsReadOnly):
         >>> mrf.exact(model).marginals
         {'coin': [0.25, 0.75]}
         """
-        self._add(scope, potentials, potentials=True)
+        self._add(scope, potentials, tie, potentials=True)
 
-    def add_energy(self, scope: Iterable[Hashable], energies: Table) -> None:
+    def add_energy(self, scope: Iterable[Hashable], energies: Table, tie: Hashable = None) -> None:
         """Add a table of energies, which are −log potentials.
 
         Parameters
@@ -121,8 +131,46 @@ class Model(KeepsReadOnly):
             The names of any number of variables.
         energies
             Laid out as for `add_factor`. Lower is likelier, and +inf forbids an entry.
+        tie
+            As for `add_factor`.
         """
-        self._add(scope, energies, potentials=False)
+        self._add(scope, energies, tie, potentials=False)
+
+    def add_parity(self, scope: Iterable[Hashable], odd: bool = False) -> None:
+        """Add a parity check: a factor that is 1 where the count of variables in state 1 is even, else 0.
+
+        `belief_propagation` takes a check of any length. Other solvers build its table, and refuse one of
+        more than 24 variables.
+
+        Parameters
+        ----------
+        scope
+            The names of variables with two states.
+        odd
+            Ask for an odd count instead.
+
+        References
+        ----------
+        Gallager (1962), "Low-density parity-check codes", IRE Transactions on Information Theory 8, 21.
+
+        Examples
+        --------
+        >>> import mrf_core as mrf
+        >>> model = mrf.Model(dict.fromkeys("ABC", 2))
+        >>> model.add_parity(["A", "B", "C"])
+        >>> mrf.most_probable(model.given({"A": 1, "B": 0})).assignment
+        {'A': 1, 'B': 0, 'C': 1}
+        """
+        variables = self.variables
+        indices = variables.indices(scope)
+        if variables.common_cardinality != 2:
+            for index in indices:
+                if (count := variables.cardinalities[index]) != 2:
+                    raise Refusal(f"A parity check needs two states, but {variables[index]!r} has {count}.")
+        if odd not in (False, True):
+            raise Refusal(f"odd is {odd!r}, but it must be True or False.")
+        self._parities.append(indices, bool(odd))
+        self._forget_derived()
 
     def given(self, evidence: Mapping[Any, Any]) -> "Model":
         """Condition on evidence. The new model's Z counts only the assignments that agree with it.
@@ -146,7 +194,7 @@ class Model(KeepsReadOnly):
         {'A': [0.25, 0.75], 'B': [0.0, 1.0]}
         """
         observed = dict(self.observed)
-        for index, state in self._indexed(evidence).items():
+        for index, state in indexed_states(evidence, self.variables).items():
             if observed.setdefault(index, state) != state:
                 raise Refusal(
                     f"The evidence has probability zero: variable {self.variables[index]!r} "
@@ -173,6 +221,9 @@ class Model(KeepsReadOnly):
 
     def energy_of_labels(self, labels: Ints) -> float:
         """E(x) for what `labels` returns, unchecked. A grid is spared building its flat form."""
+        if self.parities is not None:
+            possible = self.parities.satisfied(labels).all()
+            return self.without_parities().energy_of_labels(labels) if possible else np.inf
         terms = self.grid_terms
         return total_energy(self.flat, labels) if terms is None else grid_energy(terms, labels)
 
@@ -184,7 +235,7 @@ class Model(KeepsReadOnly):
         if items is not None and (
             isinstance(assignment, Mapping) or (self.observed and all(name in variables for name, _ in items))
         ):
-            states = {**self.observed, **self._indexed(assignment)}
+            states = {**self.observed, **indexed_states(assignment, variables)}
             missing = next((index for index in range(len(variables)) if index not in states), None)
             if missing is not None:
                 raise Refusal(f"The assignment gives no state for variable {variables[missing]!r}.")
@@ -213,28 +264,60 @@ class Model(KeepsReadOnly):
 
     @property
     def factors(self) -> list[Factor]:
-        """Every factor in the order added, without the evidence. Kernels read `flat` instead."""
+        """Every factor in the order added, with the parity checks last, and without the evidence."""
         return list(self._iter_factors())
 
     @cached_property
     def factor_arrays(self) -> FactorArrays:
         """`factors` as arrays."""
-        if self._grid is None:
-            return self._ungridded().frozen()
-        others = [self._ungridded()] if self._packed or self._added else []
-        return FactorArrays.join([self._grid.pixels(), self._grid.edges(), *others]).frozen()
+        parts = self._beyond_bulk()
+        if self._bulk is not None:
+            parts = [FactorArrays.of_rows(self._bulk.unary), self._bulk.edges(), *parts]
+        return FactorArrays.join(parts or [self._added.arrays()]).frozen()
+
+    @property
+    def scopes(self) -> tuple[Ints, Ints]:
+        """`scope_start` and `scope_variables` of `factor_arrays`, without building a parity check's table."""
+        start, variables = self.without_parities().factor_arrays[:2]
+        if (checks := self.parities) is None:
+            return start, variables
+        return np.append(start, start[-1] + checks.start[1:]), np.append(variables, checks.variables)
+
+    @property
+    def ties(self) -> Ints:
+        """A number for each factor, which tied factors share; −1 if it has no tie."""
+        return self._ties.numbers(self.scopes[0].size - 1)
+
+    @cached_property
+    def parities(self) -> Parities | None:
+        """The parity checks, if there are any."""
+        return self._parities.arrays() if self._parities else None
+
+    def without_parities(self) -> "Model":
+        """The rest of the model, with its evidence, for a solver that reads `parities` itself."""
+        return self._without_parities if self._parities else self
+
+    @cached_property
+    def _without_parities(self) -> "Model":
+        model = copy.copy(self)
+        model._parities = ParityBuffer()
+        return model
+
+    @cached_property
+    def _bulk_count(self) -> int:
+        return 0 if self._bulk is None else len(self.variables) + self._bulk.edges().weights.size
 
     @cached_property
     def flat(self) -> Flat:
         """The model as the read-only arrays that kernels take, with the evidence folded in."""
         variables = self.variables
-        if self._grid is None:
+        if self._bulk is None:
             factors = self.factor_arrays
-        elif self._packed or self._added:
-            factors = FactorArrays.join([self._grid.edges(), self._ungridded()])
+        elif others := self._beyond_bulk():
+            factors = FactorArrays.join([self._bulk.edges(), *others])
         else:
-            unary = self._base_unary() if self.observed else self._grid.unary.ravel()
-            return flatten_pairs(variables.cardinalities, variables.state_start, self._grid.edges(), unary)
+            unary = self._base_unary() if self.observed else self._bulk.unary.ravel()
+            return flatten_pairs(variables.cardinalities, variables.state_start, self._bulk.edges(), unary)
         return flatten(variables.cardinalities, variables.state_start, factors, self._base_unary())
 
     @cached_property
@@ -245,32 +328,37 @@ class Model(KeepsReadOnly):
     @cached_property
     def grid_terms(self) -> GridTerms | None:
         """The terms of a `grid` with its evidence folded in; None once it is anything more than a grid."""
-        if self._grid is None or self._packed or self._added:
+        if not isinstance(self._bulk, GridTerms) or self._packed or self._added or self._parities:
             return None
         if not self.observed:
-            return self._grid
-        return self._grid._replace(unary=frozen(self._base_unary().reshape(self._grid.unary.shape)))
+            return self._bulk
+        return self._bulk._replace(unary=frozen(self._base_unary().reshape(self._bulk.unary.shape)))
 
     def __copy__(self) -> "Model":
         model = Model(self.variables)
-        model.observed, model._grid = self.observed, self._grid
-        if self._grid is None:
+        model.observed, model._bulk = self.observed, self._bulk
+        if self._bulk is None and not self._parities:
             model._packed = (self.factor_arrays,)
-        elif self._packed or self._added:
-            model._packed = (self._ungridded(),)
+        else:
+            model._packed = (*self._packed, self._added.arrays()) if self._added else self._packed
+        if self._parities:
+            model._parities = copy.deepcopy(self._parities)
+        model._ties = copy.copy(self._ties)
         return model
 
     def __repr__(self) -> str:
-        counts = {"variable": len(self.variables), "factor": self.factor_arrays.weights.size}
+        counts = {"variable": len(self.variables), "factor": self.scopes[0].size - 1}
         listed = ", ".join(f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items())
         return f"<Model: {listed}, {len(self.observed):,} observed>"
 
     def _repr_html_(self) -> str:
         rows = [
             (", ".join(map(str, factor.scope)), np.array2string(factor.energies, precision=4, threshold=64))
-            for factor in islice(self._iter_factors(), SHOWN_ROWS)
+            for factor in islice(self.without_parities()._iter_factors(), SHOWN_ROWS)
         ]
-        return html_table(repr(self)[1:-1], ("Scope", "Energies"), rows, self.factor_arrays.weights.size)
+        start, slots = self.scopes
+        table = html_table(repr(self)[1:-1], ("Scope", "Energies"), rows, start.size - 1)
+        return html_graph(self.variables, start, slots, self.observed) + table
 
     def _iter_factors(self) -> Iterable[Factor]:
         arrays = self.factor_arrays
@@ -278,36 +366,35 @@ class Model(KeepsReadOnly):
             scope = arrays.scope_variables[arrays.scope_start[factor] : arrays.scope_start[factor + 1]]
             shape = self.variables.cardinalities[scope]
             energies = (weight * arrays.tables[start : start + shape.prod()]).reshape(shape)
-            yield Factor(tuple(self.variables[index] for index in scope), energies)
+            yield Factor(tuple(self.variables[index] for index in scope), energies, self.variables)
 
-    def _indexed(self, assignment: Any) -> dict[int, int]:
-        if (items := labelled_items(assignment)) is None:
-            raise Refusal(f'Expected a dict of variables and states, such as {{"A": 1}}; got {assignment!r}.')
-        indices = self.variables.indices([name for name, _ in items])
-        return {i: self.variables.state_index(i, state) for i, (_, state) in zip(indices, items, strict=True)}
-
-    def _add(self, scope: Iterable[Hashable], values: Any, potentials: bool) -> None:
+    def _add(self, scope: Iterable[Hashable], values: Any, tie: Hashable, potentials: bool) -> None:
         indices = self.variables.indices(scope)
         try:
             table = as_table("", values, self.variables, indices)
             (check_potentials if potentials else check_energies)("", table)
         except Refusal as error:  # naming the table beforehand would cost as much as checking it
             raise Refusal(f"The table on {[self.variables[i] for i in indices]!r}{error}") from None
+        if tie is not None:
+            earlier = self._bulk_count + sum(part.weights.size for part in self._packed) + len(self._added)
+            self._ties.join(tie, earlier, table.shape)
         self._added.append(indices, table, potentials)
+        self._forget_derived()
+
+    def _forget_derived(self) -> None:
         if not _DERIVED.isdisjoint(self.__dict__):
             for derived in _DERIVED:
                 self.__dict__.pop(derived, None)
 
-    def _ungridded(self) -> FactorArrays:
-        """Every factor but the grid's own."""
-        return FactorArrays.join(
-            [*self._packed, self._added.arrays()] if self._added or not self._packed else self._packed
-        )
+    def _beyond_bulk(self) -> list[FactorArrays]:
+        added = [self._added.arrays()] if self._added else []
+        checks = [] if self.parities is None else [self.parities.tabled()]
+        return [*self._packed, *added, *checks]
 
     def _base_unary(self) -> Floats:
-        """A fresh array of one energy per state: the grid's unary terms, with inf against the evidence."""
+        """A fresh array of one energy per state: the bulk's unary terms, with inf against the evidence."""
         start = self.variables.state_start
-        unary = np.zeros(start[-1]) if self._grid is None else self._grid.unary.flatten()
+        unary = np.zeros(start[-1]) if self._bulk is None else self._bulk.unary.flatten()
         for index, state in self.observed.items():
             unary[start[index] : start[index] + state] = np.inf
             unary[start[index] + state + 1 : start[index + 1]] = np.inf

@@ -75,6 +75,12 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         return frozen(starts(self.cardinalities))
 
     @cached_property
+    def common_cardinality(self) -> int | None:
+        """The count of states, if every variable has the same."""
+        counts = self.cardinalities
+        return int(counts[0]) if counts.size and counts.min() == counts.max() else None
+
+    @cached_property
     def _state_indices(self) -> dict[int, dict[Hashable, int]]:
         return {i: {name: k for k, name in enumerate(names)} for i, names in self._state_names.items()}
 
@@ -114,9 +120,13 @@ class Variables(KeepsReadOnly, Sequence[Any]):
                 raise Refusal(
                     f"The scope {scope!r} must be a list of variable names, in the table's axis order."
                 )
-            scope = list(scope)
+            scope = scope.tolist() if isinstance(scope, np.ndarray) else list(scope)
         try:
-            indices = [self._indices[name] for name in scope]
+            if self._names is None and len(self.shape) == 1:
+                count = self.shape[0]
+                indices = [i if type(i) is int and 0 <= i < count else self.index(i) for i in scope]
+            else:
+                indices = [self._indices[name] for name in scope]
         except (KeyError, TypeError):
             indices = [self.index(name) for name in scope]
         if len(set(indices)) < len(indices):
@@ -175,6 +185,13 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         for index, names in self._state_names.items():
             states[index] = names[states[index]]
         return dict(zip(self, states, strict=True))
+
+    def columns(self, rows: Ints) -> dict[Any, list[Any]]:
+        """Name every variable and state of many assignments, one in each row."""
+        columns: list[list[Any]] = rows.reshape(len(rows), len(self)).T.tolist()
+        for index, names in self._state_names.items():
+            columns[index] = [names[state] for state in columns[index]]
+        return dict(zip(self, columns, strict=True))
 
     def _find_states(self, index: int, values: list[Any]) -> list[int]:
         try:

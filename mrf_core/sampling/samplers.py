@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -45,6 +46,16 @@ class Samples(KeepsReadOnly):
     sweeps: int
     marginals: Marginals
     samples: Ints | None
+
+    def to_dict(self) -> dict[Any, list[Any]]:
+        """A column of named states for each variable, as `fit`, `learn` and any data frame take them."""
+        if self.samples is None:
+            raise Refusal("The samples were not kept. Sample again with keep_samples=True.")
+        return self.marginals.variables.columns(self.samples)
+
+    def to_frame(self) -> Any:
+        """The same as a pandas data frame, with a row for each sweep. Only this needs pandas."""
+        return import_module("pandas").DataFrame(self.to_dict())
 
     def __repr__(self) -> str:
         return f"<{self._caption()}: {self.marginals!r}>"
