@@ -1,3 +1,4 @@
+from . import datasets as datasets
 from . import diagnostics as diagnostics
 from . import elimination as elimination
 from . import formats as formats

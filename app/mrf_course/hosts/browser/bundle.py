@@ -9,7 +9,7 @@ import re
 import subprocess
 import zipfile
 from functools import partial
-from importlib import metadata
+from importlib import metadata, resources
 from importlib.util import find_spec
 from pathlib import Path, PurePath, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -31,9 +31,10 @@ _STANDARD_LIBRARY = "python_stdlib.zip"
 # Plain Python, which comes from this environment. The worker fetches the second group when it is imported.
 _FIRST = ("mrf_core", "mrf_course", "htpy", "lazy_loader", "markupsafe", "param")
 _LATER = ("mrf_lessons", "networkx", "pygments", "yaml", "markdown_it", "mdit_py_plugins", "mdurl")
+_DATA = re.compile(r"mrf_core/datasets/files/\w+(?=/)")  # each folder is a pack of its own
 _UNUSED = re.compile(
-    r"/(__pycache__|tests|testing|_pyinstaller|f2py|include|_examples|v1)/|\.(a|h|pxd|pyx|md|yaml|html|gz)$"
-    r"|^(?!mrf_).*\.pyi$|(?<!emscripten)\.(so|pyd)$|_tests\.cpython|^pygments/lexers/(?!__|_mapping|python|special)"
+    r"/(__pycache__|tests|testing|_pyinstaller|f2py|include|_examples|v1)/|\.(a|h|pxd|pyx|md|yaml|html)$"
+    r"|^(?!mrf_).*\.(pyi|gz)$|(?<!emscripten)\.(so|pyd)$|_tests\.cpython|^pygments/lexers/(?!__|_mapping|python|special)"
     r"|^mrf_course/(classroom|site|hosts/server)/"
 )
 
@@ -66,13 +67,17 @@ def runtime_files(course: Course) -> Files:
     packages["mrf_core"] |= {
         f"mrf_core/_numba/wasm/{path.name}": path.read_bytes() for path in kernels.iterdir()
     }
+    first = [name for name in packages if name not in _LATER]
+    for path in list(packages["mrf_core"]):
+        if folder := _DATA.match(path):
+            packages.setdefault(folder[0].replace("/", "."), {})[path] = packages["mrf_core"].pop(path)
+    later = [name for name in packages if name not in first]
 
     files = python_files() | _packed(packages, pyodide)
-    first = [name for name in packages if name not in _LATER]
     return files | {
         **{f"pictures/{path.name}": path.read_bytes() for path in sorted(shown.iterdir())},
         "course.pack": _pack(course),
-        "packs.json": json.dumps({"first": first, "later": _LATER}).encode(),
+        "packs.json": json.dumps({"first": first, "later": later}).encode(),
     }
 
 
@@ -97,7 +102,7 @@ def _digest(files: Files) -> str:
 
 
 def _licences(wheels: Path) -> str:
-    """Of the libraries that the site hands on."""
+    """Of the libraries and the data that the site hands on."""
     owners = {"yaml": "pyyaml", "markdown_it": "markdown-it-py"}
     names = [owners.get(name, name) for name in (*_FIRST, *_LATER) if not name.startswith("mrf_")]
     libraries = [*metadata.distributions(path=[str(wheels)]), *map(metadata.distribution, names)]
@@ -110,7 +115,8 @@ def _licences(wheels: Path) -> str:
     pyodide = (
         f"{tools.PYODIDE}: Mozilla Public License 2.0. Its source is at https://github.com/pyodide/pyodide."
     )
-    return "\n\n".join([pyodide, *sorted(texts)])
+    data = resources.files("mrf_core.datasets.files").joinpath("CREDITS.md").read_text(encoding="utf-8")
+    return "\n\n".join([pyodide, *sorted(texts), data])
 
 
 def _link(folder: Path) -> None:

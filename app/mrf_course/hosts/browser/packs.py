@@ -26,7 +26,7 @@ class Packs:
             raise Refusal("Part of the course could not be downloaded. Check your connection, and try again.")
         return pickle.loads(lzma.decompress(content.to_bytes()))
 
-    def find_spec(self, name: str, *_: Any) -> None:
+    def find_spec(self, name: str, within: list[str] | None, *_: Any) -> None:
         if name in self._waiting:
             files = {self._home / path: content for path, content in self.load(f"{name}.pack").items()}
             for folder in {path.parent for path in files}:
@@ -34,7 +34,8 @@ class Packs:
             for path, content in files.items():
                 path.write_bytes(content)
             self._waiting.remove(name)
-            sys.path_importer_cache.pop(str(self._home), None)
+            for searched in within or [str(self._home)]:
+                sys.path_importer_cache.pop(searched, None)
 
 
 def start(download: Callable[[str], Any]) -> None:
