@@ -16,6 +16,7 @@ from .elimination import TooWide as TooWide
 from .elimination import exact as exact
 from .elimination import most_probable as most_probable
 from .errors import Refusal as Refusal
+from .formats import read_csv as read_csv
 from .formats import read_evidence as read_evidence
 from .formats import read_uai as read_uai
 from .formats import write_uai as write_uai

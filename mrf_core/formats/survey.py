@@ -1,0 +1,193 @@
+"""A table of answers, from a CSV file as people save it."""
+
+import csv
+import io
+import re
+import unicodedata
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from itertools import count, islice
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import Refusal
+from .files import File, read_bytes
+
+MISSING = ("", "?", "NA", "N/A", "#N/A", "NaN", "NULL")
+MAX_COLUMNS = 2000
+MAX_CELLS = 20_000_000
+MAX_DISTINCT = 1_000_000
+_DELIMITERS = "\t;|,"  # of two that fit, the first: answers often hold commas
+_HEAD = 200  # rows from which the delimiter and the header are found
+_WHOLE = re.compile(r"(-?\d+)[.,]00?")
+
+Row = tuple[int, list[str]]  # with its line's number
+
+
+def read_csv(
+    file: File, *, missing: Collection[str] = MISSING, match_case: bool = False, max_bytes: int = 2**28
+) -> dict[str, list[str | None]]:
+    """Read a table with a named column for each question and a row for each person.
+
+    Commas, semicolons, tabs or bars may separate the cells. Titles above the names, and rows with no answer,
+    are skipped. Answers in one column that differ only by case, spaces or a full stop are one answer, under
+    its commonest spelling; and 1.0 is 1.
+
+    Parameters
+    ----------
+    file
+        A path or an open file, in UTF-8. It may be compressed.
+    missing
+        The cells that stand for no answer, in any case.
+    match_case
+        Whether case tells answers apart, as with the genotypes Aa and aa.
+    max_bytes
+        A larger file is refused.
+
+    Returns
+    -------
+    dict of list
+        Named columns of text, with None for no answer, as `learn` and pandas take them.
+
+    Examples
+    --------
+    >>> import io, mrf_core as mrf
+    >>> mrf.read_csv(io.StringIO("Our poll\\n\\ntea;milk\\nyes;no\\nYes;?\\nyes;yes\\n"))
+    {'tea': ['yes', 'yes', 'yes'], 'milk': ['no', None, 'yes']}
+    """
+    content = read_bytes(file, max_bytes)
+    delimiter, width = _shape(content)
+    start, header = _header(list(islice(_rows(content, delimiter), _HEAD)), width)
+    texts, codes, lines = _coded((row for row in _rows(content, delimiter) if row[0] > start), header)
+    absent = {_tidy(text).casefold() for text in missing}
+    answers = [None if text.casefold() in absent else _whole(text) for text in map(_tidy, texts)]
+    kept = np.array([answer is not None for answer in answers], bool)[codes].any(axis=1)
+    if not kept.any():
+        raise Refusal(f"There are names on line {start}, but no answers below them.")
+    columns: dict[str, list[str | None]] = {}
+    for place, (name, column) in enumerate(zip(map(_tidy, header), codes[kept].T, strict=True)):
+        cells = _respelt(column, answers, match_case)
+        if not name and not any(cells):
+            continue
+        if (not name and place) or name in columns:
+            fault = f"repeats the name {_quoted(name)}" if name else "has no name"
+            raise Refusal(
+                f"Column {place + 1} on line {start} {fault}. Start the table with one line that gives each "
+                "column a name of its own."
+            )
+        columns[name] = cells
+    columns.pop("", None)  # pandas and R save the rows' numbers first, with no name
+    _check_ends(columns, lines[kept], start)
+    return columns
+
+
+def _rows(content: bytes, delimiter: str, strict: bool = True) -> Iterator[Row]:
+    """Those that are not blank."""
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+    reader, line = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield line, cells
+            line = reader.line_num + 1
+    except UnicodeDecodeError:
+        raise Refusal("The file is not UTF-8 text. In your spreadsheet, save it as “CSV UTF-8”.") from None
+    except csv.Error as error:
+        if strict:
+            raise Refusal(
+                f"Line {line:,} has a stray quotation mark, or an overlong cell ({error}). Correct that line."
+            ) from None
+
+
+def _shape(content: bytes) -> tuple[str, int]:
+    """The delimiter that cuts the most rows to one width, and that width."""
+    fits = []
+    for delimiter in _DELIMITERS:
+        rows = islice(_rows(content, delimiter, strict=False), _HEAD)
+        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+        fits += [(times, -len(fits), delimiter, width) for width, times in widths.items()]
+    if not fits or b"\0" in content[:1000]:
+        raise Refusal(
+            "The file is not plain text with two columns or more, separated by commas, semicolons or tabs. "
+            "In your spreadsheet, save it as “CSV UTF-8”."
+        )
+    _, _, delimiter, width = max(fits)
+    if width > MAX_COLUMNS:
+        raise Refusal(f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Delete some.")
+    return delimiter, width
+
+
+def _header(rows: list[Row], width: int) -> Row:
+    """The first row that fills over half of the columns in use. A title fills fewer."""
+    filled = [{place for place, cell in enumerate(cells) if cell.strip()} for _, cells in rows]
+    in_use = len(set().union(*filled))
+    for (line, cells), places in zip(rows, filled, strict=True):
+        if 2 * len(places) > in_use:
+            return line, (cells + [""] * width)[: max(width, max(places) + 1)]
+    raise Refusal("No line names the columns. Start the table with one that gives each a name of its own.")
+
+
+def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Ints]:
+    """The distinct texts; each cell as its text's number, which takes far less memory; each row's line."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    codes, lines, named = array("i"), array("i"), len(header)
+    needed = max(place for place, name in enumerate(header) if name.strip()) + 1
+    for line, cells in rows:
+        if len(cells) != named:
+            if len(cells) < needed or any(map(str.strip, cells[named:])):
+                raise Refusal(
+                    f"Line {line:,}, which starts {_quoted(cells[0])}, has {len(cells)} "
+                    f"cell{'s' * (len(cells) > 1)}, but there are {needed} columns. If it is a note, delete "
+                    "it. If not, give it one cell for each, and quote any cell that holds a separator."
+                )
+            cells = (cells + [""] * named)[:named]
+        if cells != header:  # as where two files were joined
+            codes.extend(map(numbers.__getitem__, cells))
+            lines.append(line)
+        if len(codes) > MAX_CELLS or len(numbers) > MAX_DISTINCT:
+            raise Refusal(
+                f"By line {line:,} the table passes the limit of {MAX_CELLS:,} cells, or of {MAX_DISTINCT:,} "
+                "different ones. Keep fewer rows, or delete columns of ids and measurements."
+            )
+    return list(numbers), np.asarray(codes).reshape(-1, named), np.asarray(lines)
+
+
+def _respelt(column: Ints, answers: list[str | None], match_case: bool) -> list[str | None]:
+    codes, places, counts = np.unique(column, return_inverse=True, return_counts=True)
+    found = [answers[code] for code in codes.tolist()]
+    if not match_case:
+        commonest = {_folded(text): text for at in np.argsort(counts).tolist() if (text := found[at])}
+        found = [text and commonest[_folded(text)] for text in found]
+    return np.array(found, object)[places].tolist()
+
+
+def _check_ends(columns: dict[str, list[str | None]], lines: Ints, start: int) -> None:
+    """Answers recur in their column, and names and notes do not. Neither may pass for the other."""
+    if len(columns) > 1 and all(name in cells for name, cells in list(columns.items())[len(columns) > 2 :]):
+        raise Refusal(f"Line {start} holds answers, not names. Add a line above it that names each column.")
+    recurring = [cells for cells in columns.values() if 10 * len(set(cells[:_HEAD])) <= len(cells[:_HEAD])]
+    for row in (0, -1):
+        given = [cells for cells in recurring if cells[row] is not None]
+        if len(recurring) > 1 and given and all(cells.count(cells[row]) == 1 for cells in given):
+            raise Refusal(
+                f"Line {lines[row]:,} holds {_quoted(given[0][row] or '')}, and no answer that anyone else "
+                "gave. If it is a note, a total or a second line of names, delete it."
+            )
+
+
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
+def _whole(text: str) -> str:
+    return match[1] if (match := _WHOLE.fullmatch(text)) else text
+
+
+def _quoted(text: str) -> str:
+    return f"“{text[:40]}…”" if len(text) > 40 else f"“{text}”"

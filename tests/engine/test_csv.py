@@ -1,0 +1,86 @@
+"""A survey as people save it gives the clean file's columns, or a refusal that names the cause."""
+
+import csv
+import io
+import random
+
+import pandas as pd
+import pytest
+
+import mrf_core as mrf
+from mrf_core.formats import survey
+
+VOTES = mrf.datasets.votes()
+CLEAN = pd.DataFrame(VOTES).to_csv(index=False, na_rep="?", lineterminator="\n")
+HEADER, _, BODY = CLEAN.partition("\n")
+
+
+def read(text, **options):
+    return mrf.read_csv(io.BytesIO(text if isinstance(text, bytes) else text.encode()), **options)
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons, with a title that holds commas": "Votes, 1984, House\n" + CLEAN.replace(",", ";"),
+    "tabs and blanks": CLEAN.replace(",", "\t").replace("?", ""),
+    "a byte-order mark and Windows line ends": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "padded titles and empty rows": f"Votes{',' * 16}\nSaved,today{',' * 15}\n\n"
+    + CLEAN.replace("\n", f"\n{',' * 16}\n"),
+    "NA": CLEAN.replace("?", "NA", 100).replace("?", "n/a"),
+    "capitals and spaces": CLEAN.replace(",y,", ", Y ,", 200).replace("democrat", "Democrat\xa0", 9),
+    "a separator at each line's end": CLEAN.replace("\n", ",\n"),
+    "with the index": pd.DataFrame(VOTES).to_csv(quoting=csv.QUOTE_ALL),
+    "two files joined": CLEAN.replace("\ndemocrat", f"\n{HEADER}\ndemocrat", 1),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_it_gives_the_clean_result(how):
+    assert read(SAVED[how]) == VOTES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (BODY, "repeats the name “n”"),
+        ("yes,no\nno,no\nyes,yes\n", "Line 1 holds answers"),
+        (CLEAN.replace("crime", ""), "Column 15 on line 1 has no name"),
+        (CLEAN + "Source: UCI\n", "Line 437, which starts “Source: UCI”, has 1 cell,"),
+        (CLEAN + f"Source: UCI{',' * 16}\n", "Line 437 holds “Source: UCI”"),
+        (f"{HEADER}\n{HEADER.upper()}\n{BODY}", "Line 2 holds “PARTY”"),
+        (CLEAN.replace("democrat", "a,b", 1), "Line 4, .* 18 cells"),
+        (CLEAN.replace(",y\n", ',"y\n', 1), "Line 2 has a stray quotation mark"),
+        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        ("thé,lait\noui,non\n".encode("cp1252"), "CSV UTF-8"),
+        ("", "two columns or more"),
+        (HEADER, "no answers"),
+        ("," * 3000 + "a", "limit is 2,000"),
+    ],
+    ids=lambda value: repr(value[:30]),
+)
+def test_a_refusal_names_the_cause(text, cause):
+    with pytest.raises(mrf.Refusal, match=cause):
+        read(text)
+
+
+def test_options_and_whole_numbers():
+    text = "gene;score\nAa;1,0\naa;1\nNA;1,5\n"
+    assert read(text, missing=["1,5"], match_case=True) == {
+        "gene": ["Aa", "aa", "NA"],
+        "score": ["1", "1", None],
+    }
+
+
+def test_too_many_cells_are_refused(monkeypatch):
+    monkeypatch.setattr(survey, "MAX_CELLS", 100)
+    with pytest.raises(mrf.Refusal, match="By line 7 the table passes the limit of 100 cells"):
+        read(CLEAN)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_answers_may_hold_any_separator(delimiter):
+    rng = random.Random(delimiter)
+    for width in range(2, 8):
+        answers = ["yes, often", "a;b", 'say "no"', "x|y", "=1+1", "<b>"]
+        table = {f"Q{i}, part {i}": rng.choices(answers, k=30) for i in range(width)}
+        assert read(pd.DataFrame(table).to_csv(sep=delimiter, index=False)) == table
