@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import mrf_core as mrf
-from mrf_course.labs.builder import link
+from mrf_course.experiment import drawing_link as link
+from mrf_course.experiment.drawing import Drawing, Factor, Variable
 from mrf_course.labs.builder.answers import METHODS
-from mrf_course.labs.builder.drawing import Drawing, Factor, Variable
 from mrf_course.labs.builder.state import MAX_UNDO, BuilderState
 from mrf_course.runtime import LabSession, Move
 from support.labs import next_frame

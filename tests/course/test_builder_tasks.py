@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mrf_course.experiment import Signal
-from mrf_course.labs.builder import link
-from mrf_course.labs.builder.drawing import Drawing, Factor, Variable, numbered
+from mrf_course.experiment import drawing_link as link
+from mrf_course.experiment.drawing import Drawing, Factor, Variable, numbered
 from mrf_course.labs.builder.state import BuilderState
 from mrf_course.labs.builder.tasks import TASKS
 from support.oracle import enumerate_model

@@ -10,8 +10,8 @@ import numpy as np
 
 from mrf_core import Refusal
 
+from ...experiment.drawing import MAX_ENTRIES, OUT_OF_RANGE, Drawing, Factor, Variable, check_limit, numbered
 from ...experiment.potentials import parse_potential
-from .drawing import MAX_ENTRIES, OUT_OF_RANGE, Drawing, Factor, Variable, check_limit, numbered
 
 _Item = TypeVar("_Item")
 

@@ -11,8 +11,8 @@ import mrf_core as mrf
 from mrf_core import Refusal, graphs
 from mrf_core.arrays import Floats
 
-from . import drawing as limits
-from .drawing import Drawing, Factor, Variable, check_limit, numbered, per_cent
+from ...experiment import drawing as limits
+from ...experiment.drawing import Drawing, Factor, Variable, check_limit, numbered, per_cent
 
 MAX_FILE = 2**20  # bytes
 

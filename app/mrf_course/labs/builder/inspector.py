@@ -3,8 +3,8 @@
 import htpy as h
 
 from ... import ui
+from ...experiment.drawing import MAX_NAME
 from ...ui.tables import table_editor
-from .drawing import MAX_NAME
 from .state import BuilderState
 
 _MOST_BOXES, _MOST_LISTED = 256, 60

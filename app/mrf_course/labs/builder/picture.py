@@ -7,7 +7,7 @@ from itertools import combinations
 import htpy as h
 
 from ... import ui
-from .drawing import DRAWN_WHOLE
+from ...experiment.drawing import DRAWN_WHOLE
 from .state import BuilderState
 
 Point = tuple[float, float]

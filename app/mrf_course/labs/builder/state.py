@@ -8,10 +8,11 @@ import mrf_core as mrf
 from mrf_core import Refusal
 
 from ...experiment import Clipboard, Download, LabState, Signal, action, parse_setting, seed_setting
+from ...experiment import drawing_link as link
+from ...experiment.drawing import Drawing, per_cent
 from ...experiment.wording import listed
-from . import edits, files, link
+from . import edits, files
 from .answers import METHODS, Answers
-from .drawing import Drawing, per_cent
 from .tasks import TASKS, Task
 
 MAX_UNDO = 100

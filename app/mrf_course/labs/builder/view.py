@@ -6,13 +6,13 @@ import htpy as h
 from mrf_core.model import Labeling
 
 from ... import ui
+from ...experiment import drawing as limits
+from ...experiment.drawing_link import MAX_LINK, PRESETS, TOO_LARGE
 from ...experiment.wording import without_python
 from ...ui.parts import Refresh
 from ...ui.presets import preset_picker
-from . import drawing as limits
 from .answers import METHODS, RANDOM
 from .inspector import inspector
-from .link import MAX_LINK, PRESETS, TOO_LARGE
 from .picture import is_whole, picture
 from .state import PAGE, BuilderState
 

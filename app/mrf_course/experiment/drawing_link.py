@@ -1,4 +1,4 @@
-"""The `model` setting: a preset's name, or a whole drawing. Links that people have kept must go on opening.
+"""The builder's `model` setting: a preset's name, or a whole drawing. Kept links must go on opening.
 
 Version 1 is "1." and then the unpadded URL-safe Base64 of a zlib stream of UTF-8 JSON:
 [[[name, [state, …], x, y, observed or null], …], [[[variable, …], [entry, …]], …]].
@@ -14,8 +14,8 @@ from pydantic import TypeAdapter
 
 from mrf_core import Refusal
 
-from ...experiment.examples import EXAMPLES, Example
 from .drawing import Drawing, Factor, Variable, numbered, per_cent
+from .examples import EXAMPLES, Example
 
 MAX_LINK = 7000  # characters; with the address and the other settings, under the 8 KB that proxies allow
 MAX_UNPACKED = 2**20  # bytes
