@@ -23,6 +23,8 @@ from .formats import write_uai as write_uai
 from .imaging import read_image as read_image
 from .lattice import Ising as Ising
 from .learning import fit as fit
+from .learning import learn as learn
+from .learning import log_likelihood as log_likelihood
 from .model import Factor as Factor
 from .model import Labeling as Labeling
 from .model import Marginals as Marginals

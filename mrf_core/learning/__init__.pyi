@@ -9,6 +9,7 @@ from .gnn import GNN as GNN
 from .gnn import Rounds as Rounds
 from .gnn import propagation_error as propagation_error
 from .gnn import propagation_rounds as propagation_rounds
+from .likelihood import log_likelihood as log_likelihood
 from .pictures import bars_and_stripes as bars_and_stripes
 from .pictures import digits as digits
 from .points import POINT_PRESETS as POINT_PRESETS
@@ -16,5 +17,7 @@ from .points import preset_points as preset_points
 from .rbm import RBM as RBM
 from .spin_graphs import SpinGraph as SpinGraph
 from .spin_graphs import random_graphs as random_graphs
+from .structure import PenaltyPath as PenaltyPath
+from .structure import learn as learn
 from .training import Diverged as Diverged
 from .training import Trainer as Trainer

@@ -1,6 +1,6 @@
 """Checks on tables of training data. Each error names the row and the column, counted from 0."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from numbers import Real
 from typing import Any
 
@@ -13,13 +13,78 @@ from ..errors import Refusal
 from ..model import Variables
 from ..model.labelled import in_order, labelled_items
 
+MISSING = -1  # in a table of state indices
 
-def as_states(data: Any, variables: Variables) -> Ints:
-    """State indices (n, variables). A plain table of numbers holds indices; any other names its states."""
+
+def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) -> Ints:
+    """State indices (n, variables). A plain table of numbers holds indices; any other names its states.
+
+    The `hidden` variables need no columns, and are `MISSING` whatever the data hold.
+    """
     if isinstance(data, np.ndarray) and data.ndim == 3 and data.shape[1:] == variables.shape:
         data = data.reshape(len(data), len(variables))
-    table, labelled = _cells(data, variables)
-    return variables.state_indices(_checked_shape(table, len(variables), "variable"), by_name=labelled)
+    unseen = np.zeros(len(variables), bool)
+    unseen[variables.indices(hidden)] = True
+    names: Any = variables
+    if unseen.any():
+        names = [name for name, is_unseen in zip(variables, unseen, strict=True) if not is_unseen]
+    table, by_name = cells_of(data, names)
+    if table.shape[1:] != unseen.shape:
+        table = checked_shape(table, len(names), "variable")[:, np.maximum(np.cumsum(~unseen) - 1, 0)]
+    missing = missing_cells(checked_shape(table, len(variables), "variable"))
+    if table.dtype == object:
+        for column in np.flatnonzero(missing.any(axis=0)).tolist():
+            if variables.find_state(column, None) >= 0:  # a state may be named None
+                missing[:, column] &= [cell is not None for cell in table[:, column]]
+    missing |= unseen
+    if missing.any():  # any state stands in, so that the other cells are read and refused as ever
+        firsts = (variables.states(column)[0] for column in range(len(variables)))
+        table = np.where(missing, np.fromiter(firsts, object) if by_name else 0, table)
+    rows = variables.state_indices(table, by_name)
+    rows[missing] = MISSING
+    return rows
+
+
+def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:
+    """An array of `data`, and whether it names states. A gap never changes how the other cells are read."""
+    table, labelled = _cells(data, names)
+    if labelled or table.ndim != 2:
+        return table, labelled
+    if table.dtype.kind == "f" and type(data) in (list, tuple) and np.isnan(table).any():
+        table = np.where(np.isnan(table), None, np.asarray(data, object))  # NaN has turned True into 1.0
+    if table.dtype != object:
+        return table, np.dtype(bool) in (table.dtype, getattr(data, "dtype", table.dtype))
+    missing = missing_cells(table)
+    kinds = set(map(type, table[~missing]))
+    if missing.any() and all(issubclass(kind, Real) and kind is not bool for kind in kinds):
+        return np.where(missing, np.nan, table).astype(float), False
+    return table, True
+
+
+def missing_cells(table: NDArray[Any]) -> Bools:
+    """Where a table holds None, NaN, or pandas' NA or NaT."""
+    if table.dtype != object:
+        return np.isnan(table)
+    cells = table.ravel().tolist()
+    try:
+        is_missing = set(filter(_is_missing, set(cells))).__contains__
+    except TypeError:  # unhashable
+        return np.fromiter(map(_is_missing, cells), bool, table.size).reshape(table.shape)
+    return np.fromiter(map(is_missing, cells), bool, table.size).reshape(table.shape)
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or (not isinstance(cell, Sized) and str(cell != cell) != "False")
+
+
+def distinct_rows(rows: Ints, shares: Floats) -> tuple[Ints, Floats, Ints]:
+    """The distinct rows that have any weight, their total weights, and where each first occurs."""
+    kept = np.flatnonzero(shares)
+    if not rows.size:
+        return rows[kept], shares[kept], kept
+    keys = np.ascontiguousarray(rows[kept]).view(f"V{rows[0].nbytes}").ravel()  # far faster than axis=0
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[kept[first]], np.bincount(group, shares[kept]), kept[first]
 
 
 def as_numbers(
@@ -31,7 +96,7 @@ def as_numbers(
     labels: Sequence[Any] = (),
 ) -> NDArray[Any]:
     """A table of `valid` numbers, with columns in the order of `labels`. It may share `data`'s memory."""
-    numbers = table = _checked_shape(_cells(data, labels)[0], columns, column_is)
+    numbers = table = checked_shape(_cells(data, labels)[0], columns, column_is)
     if table.dtype == object:
         numbers = np.vectorize(lambda x: x if isinstance(x, Real | np.bool_) else np.nan, [float])(table)
     accepted = valid(numbers)
@@ -81,7 +146,7 @@ def _column(values: Any) -> NDArray[Any]:
     return np.fromiter(as_array(values) if isinstance(values, np.ndarray) else values, object)
 
 
-def _checked_shape(table: NDArray[Any], columns: int | None, column_is: str) -> NDArray[Any]:
+def checked_shape(table: NDArray[Any], columns: int | None, column_is: str) -> NDArray[Any]:
     if table.ndim == 1 and table.dtype == object:
         widths = [len(row) if isinstance(row, Sized) and not isinstance(row, str) else 1 for row in table]
         for row, width in enumerate(widths):

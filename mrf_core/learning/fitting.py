@@ -1,33 +1,44 @@
 """Fitting a model's tables to data, by maximum likelihood or pseudo-likelihood."""
 
+import copy
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, frozen
+from ..arrays import Floats, frozen
 from ..checks import (
+    Seed,
     as_floats,
+    as_generator,
     check_choice,
     check_count,
     check_positive,
     check_temperature,
 )
 from ..elimination import TooWide, exact
-from ..elimination.tree import MAX_MEMORY
+from ..elimination.tree import MAX_MEMORY, Tree
 from ..errors import Refusal
-from ..model import FactorArrays, Model
+from ..model import Model
 from ..model.model import check_model
-from .data import along_rows, as_states
+from .data import MISSING, along_rows, as_states
+from .likelihood import observed_rows
+from .pseudo import Completed, frequencies, is_dense, pseudo_loss
 from .quasi_newton import QuasiNewton
-from .statistics import count_entries, pseudo_likelihood
+from .regressions import Centring
+from .statistics import Expectation, count_entries
+from .tables import Tables
 from .training import Trainer
+
+_ROUGH = 1e-3  # the gap at which missing values are drawn again
 
 
 def fit(
     model: Model,
     data: ArrayLike,
     *,
+    hidden: Iterable[Hashable] = (),
     method: str = "auto",
     l1: float = 0.0,
     l2: float = 1e-7,
@@ -36,24 +47,34 @@ def fit(
     tolerance: float = 1e-5,
     max_memory: float = MAX_MEMORY,
     max_steps: int = 5000,
+    restarts: int = 8,
+    seed: Seed = 0,
 ) -> Model:
     """Fit a model's tables to data, by maximum likelihood or maximum pseudo-likelihood.
 
     With θ the tables' energies, it maximises the mean over the rows of log P(x; θ), or of
-    Σᵢ log P(xᵢ | the rest; θ), less the penalties. Both are concave. At the likelihood's maximum, the
-    marginal on each scope is the data's.
+    Σᵢ log P(xᵢ | the rest; θ), less the penalties. On complete data both are concave, and at the
+    likelihood's maximum the marginal on each scope is the data's.
+
+    The likelihood sums out missing values and hidden variables exactly. The pseudo-likelihood draws missing
+    values from the model as it goes (stochastic EM), and refuses hidden variables.
 
     Parameters
     ----------
     model
-        Its scopes say what to fit. Its hard zeros and evidence are kept, and its other values ignored.
+        Its scopes say what to fit, and its ties which factors share a table. Its hard zeros and evidence
+        are kept, and its other values ignored. Parity checks are refused.
     data
         A row for each example. A plain (n, variables) table of numbers holds state indices. A data frame,
-        a dict of columns or a list of records holds states, and is read by its labels.
+        a dict of columns or a list of records holds states, and is read by its labels. None, NaN,
+        `pd.NA` and masked entries are missing.
+    hidden
+        The names of variables that are never seen, and need no columns.
     method
         "likelihood", "pseudo-likelihood", or "auto" for the first if `exact` fits in `max_memory`.
     l1
-        The penalty on Σ|θ|, over factors of two or more variables. It removes edges.
+        The penalty on Σ|θ|, over factors of two or more variables. It removes edges: their tables are 0,
+        and `graph_of` leaves them out.
     l2
         The penalty on Σθ²/2. The faint default keeps states that never occur at a finite energy.
     weights
@@ -66,6 +87,10 @@ def fit(
         As for `exact`.
     max_steps
         A fit that has not converged by then is refused.
+    restarts
+        With hidden variables there are local maxima, so the best fit from this many random starts is kept.
+    seed
+        For those starts, and for drawing missing values.
 
     Returns
     -------
@@ -75,6 +100,7 @@ def fit(
     References
     ----------
     Besag (1975), The Statistician 24, 179.
+    Dempster, Laird and Rubin (1977), Journal of the Royal Statistical Society B 39, 1.
 
     Examples
     --------
@@ -88,6 +114,7 @@ def fit(
     fitter = Fitter(
         model,
         data,
+        hidden=hidden,
         method=method,
         l1=l1,
         l2=l2,
@@ -95,31 +122,38 @@ def fit(
         temperature=temperature,
         tolerance=tolerance,
         max_memory=max_memory,
-    ).sweep(check_count("max_steps", max_steps, 1))
-    if not fitter.converged:
+        seed=seed,
+    )
+    max_steps, restarts = check_count("max_steps", max_steps, 1), check_count("restarts", restarts, 1)
+    best = None
+    for start in range(restarts if fitter._has_hidden else 1):
+        if start:
+            fitter._start()
+        if fitter.sweep(max_steps).converged and (best is None or fitter._optimiser.total < best[0]):
+            best = fitter._optimiser.total, fitter.model()
+    if best is None:
         raise Refusal(
             f"The fit has not converged after {max_steps:,} steps: its gradient is still {fitter.gap:.2g}. "
             "Raise max_steps or tolerance, or strengthen the l2 penalty."
         )
-    return fitter.model()
+    return best[1]
 
 
 class Fitter(Trainer):
     """`fit`, one quasi-Newton iteration a step. It learns an energy θ for each table entry, starting from 0.
 
-    The gradient of the negative log-likelihood is `data_moments` − `model_moments`.
+    The gradient of the negative log-likelihood is `data_moments` − `model_moments`, summed over tied
+    factors. With hidden variables it makes one start, at random.
 
     Parameters
     ----------
-    model, data, method, l1, l2, weights, temperature, tolerance, max_memory
+    model, data, hidden, method, l1, l2, weights, temperature, tolerance, max_memory, seed
         As for `fit`.
 
     Attributes
     ----------
     method
         "likelihood" or "pseudo-likelihood", whichever is in use.
-    data_moments
-        The data's marginal on each factor's scope, flattened and laid end to end.
 
     References
     ----------
@@ -134,13 +168,14 @@ class Fitter(Trainer):
     (True, [0.0, 0.0, 0.69])
     """
 
-    largest_parameter = np.finfo(float).max  # the line search accepts only steps that lower a convex loss
+    largest_parameter = np.finfo(float).max  # the line search accepts only steps that lower the loss
 
     def __init__(
         self,
         model: Model,
         data: ArrayLike,
         *,
+        hidden: Iterable[Hashable] = (),
         method: str = "auto",
         l1: float = 0.0,
         l2: float = 1e-7,
@@ -148,61 +183,77 @@ class Fitter(Trainer):
         temperature: float = 1.0,
         tolerance: float = 1e-5,
         max_memory: float = MAX_MEMORY,
+        seed: Seed = 0,
     ) -> None:
-        check_model(model)
         check_choice("method", method, ("auto", "likelihood", "pseudo-likelihood"))
-        self._variables, self._observed = model.variables, model.observed
+        self._tables = tables = Tables(copy.copy(check_model(model)))
+        self._variables = variables = model.variables
         self._temperature, self._max_memory = check_temperature(temperature), max_memory
         self._tolerance, self._l2 = check_positive("tolerance", tolerance), check_positive("l2", l2, True)
-        self._factors = factors = _blank_factors(model)
-        super().__init__(np.zeros(factors.tables.size), seed=0)
+        self._penalty = np.where(tables.arities > 1, check_positive("l1", l1, True), 0.0)
+        super().__init__(np.zeros(tables.arities.size), as_generator(seed))
 
-        rows = as_states(data, self._variables)
-        shares = _as_shares(along_rows(weights, data), len(rows))
-        self.data_moments = frozen(self._moments_of(rows, shares))
-        self._arities = np.repeat(np.diff(factors.scope_start), np.diff(self._table_ends, prepend=0))
+        if isinstance(hidden, str):
+            raise Refusal(f"hidden is {hidden!r}, but it must be a list of names, such as [{hidden!r}].")
+        self._hidden = [variables[index] for index in variables.indices(hidden)]
+        rows = as_states(data, variables, self._hidden)
+        self._data = observed_rows(model, rows, _as_shares(along_rows(weights, data), len(rows)))
+        unseen = (self._data[0] == MISSING).all(axis=0)
+        self._has_hidden, self._rounds = bool(unseen.any()), 0
+        self._centring: Centring | None = None
 
-        penalty = np.where(self._arities > 1, check_positive("l1", l1, True), 0.0)
         self.method = "pseudo-likelihood"
         if method != "pseudo-likelihood":
             try:
-                self._optimiser = QuasiNewton(self._likelihood_loss, self.parameters, penalty)
+                Tree(tables.model(self.parameters), 1, max_memory)
                 self.method = "likelihood"
-                return
             except TooWide:
                 if method == "likelihood":
                     raise
-        self._rows, self._shares = _distinct(rows[shares > 0], shares[shares > 0])
-        self._evidence = self._model_of(factors.tables).flat.unary
-        # An entry appears in one conditional for each of its variables, so it pays for each.
-        self._optimiser = QuasiNewton(self._pseudo_loss, self.parameters, penalty * self._arities)
+        if self.method == "likelihood":
+            self._expectation = Expectation(tables.blank, variables, *self._data, max_memory)
+        elif self._has_hidden:
+            raise Refusal(
+                f"Variable {variables[int(unseen.argmax())]!r} is hidden, and pseudo-likelihood cannot "
+                "fit a hidden variable. The likelihood can, in a model narrow enough for exact inference."
+            )
+        else:
+            self._prepare_pseudo_likelihood()
+        self._start()
 
     @cached_property
     def gap(self) -> float:
         """The largest entry of the gradient. With likelihood and no l1, about max |data − model moment|."""
-        return float(np.abs(self._optimiser.subgradient).max(initial=0))
+        return float((np.abs(self._optimiser.subgradient) / self._tables.uses).max(initial=0))
 
     @property
     def converged(self) -> bool:
         """Whether `gap` is within the tolerance, or rounding hides any further gain."""
-        return self.gap <= self._tolerance or self._optimiser.stalled
+        return not self._rounds and (self.gap <= self._tolerance or self._optimiser.stalled)
+
+    @property
+    def data_moments(self) -> Floats:
+        """The data's marginal on each factor's scope, end to end. The model's guesses fill any gaps."""
+        apart = self._tables.untied(self.parameters)
+        return frozen(Expectation(apart, self._variables, *self._data, self._max_memory)(apart.tables)[1])
 
     @property
     def model_moments(self) -> Floats:
         """The exact marginal on each scope, laid out like `data_moments`. It can raise `TooWide`."""
-        return exact(self._model_of(self._tables(self.parameters)), 1, self._max_memory).factor_marginals
+        return exact(self._tables.model(self.parameters), 1, self._max_memory).factor_marginals
 
     def by_factor(self, entries: ArrayLike) -> list[Floats]:
         """Cut an array such as `data_moments` into one table for each of the model's factors."""
-        scopes = np.split(self._factors.scope_variables, self._factors.scope_start[1:])
-        parts = np.split(np.asarray(entries), self._table_ends)
+        factors = self._tables.blank
+        scopes = np.split(factors.scope_variables, factors.scope_start[1:])
+        parts = np.split(np.asarray(entries), np.cumsum(self._tables.sizes))
         shapes = (self._variables.cardinalities[scope] for scope in scopes[:-1])
         return [part.reshape(shape) for part, shape in zip(parts[:-1], shapes, strict=True)]
 
     def strengths(self) -> Floats:
         """For each factor, the largest energy that smaller factors cannot express: |J| for two spins."""
         strengths = []
-        for table in self.by_factor(self._temperature * self.parameters):
+        for table in self.by_factor(self._temperature * self._tables.spread(self.parameters)):
             for axis in range(table.ndim):
                 table = table - table.mean(axis=axis, keepdims=True)
             strengths.append(np.abs(table).max())
@@ -210,16 +261,19 @@ class Fitter(Trainer):
 
     def model(self) -> Model:
         """The model with the tables learned so far."""
-        return self._model_of(self._temperature * self._tables(self.parameters))
+        model = self._tables.model(self._temperature * self.parameters)
+        return self._tables.pruned(model) if self._penalty.any() else model
 
     def log_likelihood(self, data: ArrayLike | None = None) -> float:
         """The exact mean of log P(row); by default, over the training data. It can raise `TooWide`."""
-        moments = self.data_moments
+        model, rows = self._tables.model(self.parameters), self._data
         if data is not None:
-            rows = as_states(data, self._variables)
-            moments = self._moments_of(rows, _as_shares(None, len(rows)))
-        log_z = exact(self._model_of(self._tables(self.parameters)), 1, self._max_memory).log_z
-        return -float(moments @ self.parameters) - log_z
+            states = as_states(data, self._variables, self._hidden)
+            rows = observed_rows(model, states, _as_shares(None, len(states)))
+        log_z, factors = Tree(model, 1, self._max_memory).log_z, model.factor_arrays
+        return (
+            Expectation(factors, self._variables, *rows, self._max_memory)(factors.tables, False)[0] - log_z
+        )
 
     def evaluate(self) -> dict[str, float]:
         """The score that the method maximises, per row and without the penalties; and `gap`."""
@@ -231,74 +285,82 @@ class Fitter(Trainer):
         if not self.converged:
             super().step()
 
+    def _start(self) -> None:
+        # At 0 a hidden variable's states are alike, and no gradient would ever tell them apart.
+        point = (
+            self._rng.normal(0, 1, self.parameters.size)
+            if self._has_hidden
+            else np.zeros_like(self.parameters)
+        )
+        self._descend_from(point)
+
+    def _descend_from(self, point: Floats) -> None:
+        loss = self._likelihood_loss if self.method == "likelihood" else self._pseudo_loss
+        self._point, self._optimiser = point, QuasiNewton(loss, point, self._penalty)
+        self._moved()
+
     def _train(self) -> None:
-        self._optimiser.step()
-        del self.gap
+        if self._rounds and (self.gap <= _ROUGH or self._optimiser.stalled):
+            self._rounds -= 1
+            self._draw(self.parameters)
+            self._descend_from(self._point)
+        else:
+            self._optimiser.step()
+            self._moved()
+
+    def _moved(self) -> None:
+        self.parameters[:] = self._energies(self._point)
+        self.__dict__.pop("gap", None)
+
+    def _energies(self, point: Floats) -> Floats:
+        return self._centring.energies(self._tables.blank, point) if self._centring else point
+
+    def _prepare_pseudo_likelihood(self) -> None:
+        tables, (rows, shares, _) = self._tables, self._data
+        self._completed = Completed(rows, shares, self._rng)
+        self._rounds = self._completed.rounds(error=1e-4)
+        self._penalty *= (
+            tables.arities
+        )  # an entry is in one conditional for each variable, so it pays for each
+        if is_dense(tables.model(self.parameters), len(rows)) and (own := tables.own_tables()) is not None:
+            self._centring = Centring(self._variables, frequencies(self._variables, rows, shares, 1e-9), own)
+        self._draw(self.parameters)
+
+    def _draw(self, energies: Floats) -> None:
+        model, data = self._tables.model(energies), self._completed
+        if data.fraction:
+            data.draw(model, 10)
+        self._conditionals = pseudo_loss(model, data)
+        at = self._data[2][data.origin]
+        self._seen = self._tables.arities * count_entries(
+            model.factor_arrays, self._variables, data.rows, data.shares, at
+        )
 
     def _likelihood_loss(self, energies: Floats) -> tuple[float, Floats, Floats]:
-        answer = exact(self._model_of(self._tables(energies)), 1, self._max_memory)
-        loss = float(self.data_moments @ energies) + answer.log_z
-        return self._penalised(energies, loss, self.data_moments, answer.factor_marginals)
-
-    def _pseudo_loss(self, energies: Floats) -> tuple[float, Floats, Floats]:
-        factors, variables = self._factors._replace(tables=self._tables(energies)), self._variables
-        score, expected = pseudo_likelihood(
-            factors, variables.cardinalities, variables.state_start, self._evidence, self._rows, self._shares
+        model = self._tables.model(energies)
+        answer, (score, seen) = (
+            exact(model, 1, self._max_memory),
+            self._expectation(model.factor_arrays.tables),
         )
-        return self._penalised(energies, -score, self._arities * self.data_moments, expected)
+        gradient = seen - self._tables.gather(answer.factor_marginals)
+        return self._penalised(energies, answer.log_z - score, gradient, seen)
+
+    def _pseudo_loss(self, point: Floats) -> tuple[float, Floats, Floats]:
+        factors = self._tables.factors(energies := self._energies(point))
+        loss, gradient, curvature = self._penalised(energies, *self._conditionals(factors), self._seen)
+        return loss, self._centring.gradient(factors, gradient) if self._centring else gradient, curvature
 
     def _penalised(
-        self, energies: Floats, loss: float, seen: Floats, expected: Floats
+        self, energies: Floats, loss: float, gradient: Floats, seen: Floats
     ) -> tuple[float, Floats, Floats]:
         """Dividing by an entry's frequency, as proportional fitting does, lets rare entries keep pace."""
-        curvature = np.maximum(seen, expected) + self._l2 + self._tolerance
-        return loss + self._ridge(energies), seen - expected + self._l2 * energies, curvature
+        curvature = np.maximum(np.abs(seen), np.abs(seen - gradient)) * self._tables.leverage
+        curvature += self._l2 + self._tolerance
+        gradient += self._l2 * energies
+        return loss + self._ridge(energies), gradient, curvature
 
     def _ridge(self, energies: Floats) -> float:
         return self._l2 / 2 * float(energies @ energies)
-
-    @property
-    def _table_ends(self) -> Ints:
-        return np.append(self._factors.table_start, self.parameters.size)[1:]
-
-    def _tables(self, energies: Floats) -> Floats:
-        return frozen(self._factors.tables + energies)
-
-    def _model_of(self, tables: Floats) -> Model:
-        model = Model.from_arrays(self._variables, self._factors._replace(tables=tables))
-        model.observed = self._observed
-        return model
-
-    def _moments_of(self, rows: Ints, shares: Floats) -> Floats:
-        variables, factors = self._variables, self._factors
-        for column, state in self._observed.items():
-            if (against := (rows[:, column] != state) & (shares > 0)).any():
-                raise Refusal(
-                    f"Row {against.argmax()}, column {column} contradicts the model's evidence on "
-                    f"{variables[column]!r}. Drop such rows, or fit the model without its evidence."
-                )
-        moments, row, factor = count_entries(factors, variables.cardinalities, rows, shares)
-        if row >= 0:
-            columns = factors.scope_variables[factors.scope_start[factor] : factors.scope_start[factor + 1]]
-            raise Refusal(
-                f"Row {row}, columns {columns.tolist()} is impossible: it meets a zero in the table on "
-                f"{[variables[column] for column in columns]!r}. A fit keeps hard zeros, "
-                "so drop such rows, or give that entry any potential above 0."
-            )
-        return moments
-
-
-def _blank_factors(model: Model) -> FactorArrays:
-    """The model's scopes, each with a table of its own that is 0 but for the hard zeros."""
-    given = model.factor_arrays
-    arities = np.diff(given.scope_start)
-    sizes = np.ones(arities.size, np.int64)
-    owners = np.repeat(np.arange(arities.size), arities)
-    np.multiply.at(sizes, owners, model.variables.cardinalities[given.scope_variables])
-    blank = FactorArrays.pack(arities, given.scope_variables, sizes, np.zeros(sizes.sum()))
-    sources = np.arange(blank.tables.size) + np.repeat(given.table_start - blank.table_start, sizes)
-    blank.tables[given.tables[sources] == np.inf] = np.inf
-    return FactorArrays._make(map(frozen, blank))
 
 
 def _as_shares(weights: ArrayLike | None, count: int) -> Floats:
@@ -306,12 +368,3 @@ def _as_shares(weights: ArrayLike | None, count: int) -> Floats:
     if shares.shape != (count,) or not (shares.min() >= 0 and 0 < shares.sum() < np.inf):
         raise Refusal(f"weights must be {count} finite numbers, one for each row, 0 or more and not all 0.")
     return shares / shares.sum()
-
-
-def _distinct(rows: Ints, shares: Floats) -> tuple[Ints, Floats]:
-    """Merge equal rows. Comparing rows as raw bytes is far faster than `np.unique(axis=0)`."""
-    if not rows.size:
-        return rows, shares
-    keys = rows.view(f"V{rows[0].nbytes}").ravel()
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[first], np.bincount(group, shares).astype(float)

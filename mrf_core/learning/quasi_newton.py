@@ -23,6 +23,11 @@ class QuasiNewton:
         self.stalled = False  # rounding error now hides any further gain
 
     @property
+    def total(self) -> float:
+        """The loss with the penalty."""
+        return self.loss + float(self._penalty @ np.abs(self._point))
+
+    @property
     def subgradient(self) -> Floats:
         """The subgradient of least length: 0 at the minimum."""
         at_zero = self.gradient - np.clip(self.gradient, -self._penalty, self._penalty)

@@ -83,8 +83,9 @@ def test_a_position_that_a_name_contradicts_is_refused(states, value):
     model = blank(A=states)
     with pytest.raises(mrf.Refusal, match="Unknown state"):
         model.given({"A": value})
-    with pytest.raises(mrf.Refusal, match="Row 0, column 0: unknown state"):
-        mrf.fit(model, pd.DataFrame({"A": [value]}))
+    if not pd.isna(value):  # in data, that is a missing value
+        with pytest.raises(mrf.Refusal, match="Row 0, column 0: unknown state"):
+            mrf.fit(model, pd.DataFrame({"A": [value]}))
 
 
 def test_columns_follow_their_labels(frame):
@@ -167,14 +168,9 @@ def test_a_table_whose_labels_do_not_fit_is_refused(table, message):
 
 def test_what_a_mask_hides_is_missing():
     rows, model = np.ma.array([[0, 1], [1, 1]], mask=[[0, 0], [0, 1]]), blank(A=2, B=2)
-    for call in (
-        lambda: mrf.fit(model, rows),
-        lambda: mrf.fit(model, [[0, 1], rows[1]]),
-        lambda: mrf.fit(model, rows.astype(bool)),
-        lambda: mrf.fit(model, {"A": rows[:, 0], "B": rows[:, 1]}),
-        lambda: learning.RBM(rows),
-        lambda: learning.EBM(rows),
-    ):
+    for data in (rows, [[0, 1], rows[1]], rows.astype(bool), {"A": rows[:, 0], "B": rows[:, 1]}):
+        assert moments(model, data) == pytest.approx([0, 0.5, 0.25, 0.25])
+    for call in (lambda: learning.RBM(rows), lambda: learning.EBM(rows)):
         with pytest.raises(mrf.Refusal, match="Row 1, column 1"):
             call()
     with pytest.raises(mrf.Refusal, match="Unknown state nan of variable 'B'"):

@@ -1,0 +1,102 @@
+"""A table that comes without a model: its columns become variables, and their values become states."""
+
+from collections import Counter
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import Refusal
+from ..model import Variables
+from ..model.labelled import labelled_items
+from ..model.variables import listed
+from .data import MISSING, cells_of, checked_shape, column_labels, missing_cells
+
+MAX_COLUMNS = 1000
+MAX_STATES = 32  # in one column
+MAX_TOTAL_STATES = 5000
+MAX_CELLS = 20_000_000
+_FEW = 10  # distinct values, too few to call a column an id or a measurement
+
+
+def as_variables(data: Any) -> tuple[Variables, Ints]:
+    """A variable for each column, and the table as state indices. It refuses what is not categorical."""
+    labels = column_labels(data)
+    if type(data) in (list, tuple) and labels and all(isinstance(row, dict) for row in data):
+        data = {label: [row.get(label) for row in data] for label in {key: 0 for row in data for key in row}}
+        labels = list(data)
+    table, by_name = cells_of(data)
+    count, width = checked_shape(table, None, "variable").shape
+    if width > MAX_COLUMNS or table.size > MAX_CELLS:
+        raise Refusal(
+            f"The table has {count:,} rows of {width:,} columns, and the limits are {MAX_COLUMNS:,} columns "
+            f"and {MAX_CELLS:,} cells. Choose some of the columns, or a sample of the rows."
+        )
+    if twice := [label for label, uses in Counter(labels).items() if uses > 1]:
+        raise Refusal(f"More than one column is named {listed(twice)}. Give each a name of its own.")
+    names, given = labels or range(width), dict(labelled_items(data) or ())
+    rows, declared, faults = np.full(table.shape, MISSING, np.int32), {}, {}
+    is_spins = not by_name and bool((np.isnan(table) | (np.abs(table) == 1)).all() and (table < 0).any())
+    for index, name in enumerate(names):
+        seen = ~missing_cells(table[:, index])
+        cells = table[seen, index].tolist()
+        try:
+            states = _sorted_states(cells)
+        except TypeError:
+            raise Refusal(f"Column {name!r} holds lists or the like. Give one value in each cell.") from None
+        if fault := _fault(states, len(cells), by_name or is_spins):
+            faults.setdefault(fault, []).append(name)
+            continue
+        # A category that no row has is still a state, which later data may hold.
+        categories = getattr(getattr(given.get(name), "dtype", None), "categories", None)
+        if categories is not None and len(categories) <= MAX_STATES:
+            states = list(categories)
+        if not (by_name or is_spins):
+            states = list(range(states[-1] + 1))
+        declared[name] = len(states) if _are_indices(states) else states
+        rows[seen, index] = list(map({state: code for code, state in enumerate(states)}.get, cells))
+    if faults:
+        raise Refusal(
+            " ".join(
+                f"{'Column' if len(each) == 1 else 'Each of the columns'} {listed(each)} {fault}"
+                for fault, each in faults.items()
+            )
+        )
+    variables = Variables.declare(declared)
+    if (total := variables.state_start[-1]) > MAX_TOTAL_STATES:
+        raise Refusal(
+            f"The columns have {total:,} states in all, and the limit is {MAX_TOTAL_STATES:,}. "
+            "Choose some of the columns, or merge rare values."
+        )
+    return variables, rows
+
+
+def _sorted_states(cells: list[Any]) -> list[Any]:
+    """Numbers first. One NaN makes a whole column floats, so 1.0 is read as 1."""
+    states = [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in set(cells)]
+    return sorted(states, key=lambda state: (0, state) if isinstance(state, Real) else (1, str(state)))
+
+
+def _are_indices(states: list[Any]) -> bool:
+    return all(type(state) is int and state == index for index, state in enumerate(states))
+
+
+def _fault(states: list[Any], cells: int, by_name: bool) -> str | None:
+    """Why a column with these distinct values cannot be a variable, and what to do."""
+    if len(states) < 2:
+        return f"is {'constant' if states else 'empty'}, so it tells nothing about the others: drop it."
+    numbers = all(isinstance(state, Real) for state in states)
+    fractions = numbers and any(isinstance(state, float) for state in states)
+    if len(states) > _FEW and len(states) > 0.9 * cells and not fractions:
+        return "looks like an id, with a different value in nearly every row: drop it."
+    if (fractions and len(states) > _FEW) or (numbers and len(states) > MAX_STATES):
+        return "looks continuous: cut it into a few ranges, or drop it."
+    if len(states) > MAX_STATES:
+        return f"has more than {MAX_STATES} different values: merge the rare ones, or drop it."
+    if not by_name and (fractions or not 0 <= states[0] < states[-1] < MAX_STATES):
+        return (
+            f"does not hold state indices from 0 to {MAX_STATES - 1}, as a plain table of numbers must: "
+            "pass a dict of columns or a data frame."
+        )
+    return None

@@ -1,0 +1,117 @@
+"""All pairs of variables fitted at once, under a group lasso that removes whole edges."""
+
+from collections import deque
+
+import numpy as np
+
+from ..arrays import Floats, Ints, frozen
+from ..model import FactorArrays, Model, Variables
+from .data import distinct_rows
+from .pseudo import Completed, frequencies
+from .regressions import Centring, Regressions
+from .statistics import entries_of
+
+_MOST_STEPS = 1000
+_RELIEF = 1.0  # the strength, in penalties, at which an edge's second penalty is half of its first
+_RIDGE = 1.0
+
+
+class GroupLasso:
+    """Minimises −pseudo-likelihood + penalty · Σ unit · ‖table‖ over the edges, from its last solution.
+
+    The unit makes the penalty a correlation: an edge between binary variables stays out while the
+    correlation left for it to explain is below the penalty.
+    """
+
+    def __init__(self, variables: Variables, rows: Ints, rng: np.random.Generator, tolerance: float) -> None:
+        count, states = len(variables), variables.cardinalities.astype(np.intp)
+        self._variables, self._ridge, self._tolerance = (
+            variables,
+            _RIDGE / len(rows),
+            tolerance / len(rows) ** 0.5,
+        )
+        distinct, shares, _ = distinct_rows(rows, np.full(len(rows), 1 / len(rows)))
+        self._data = Completed(distinct, shares, rng)
+        self._regressions = Regressions(variables, self._data.rows, self._data.seen, self._data.shares)
+
+        first, second = np.triu_indices(count, 1)
+        scopes = np.append(np.arange(count), np.column_stack([first, second]))
+        self._sizes = np.append(states, states[first] * states[second])
+        arities = np.repeat([1, 2], [count, first.size])
+        self._factors = FactorArrays.pack(arities, scopes, self._sizes, np.empty(0)).frozen()
+        self._starts = self._factors.table_start.astype(np.intp)
+
+        means = frequencies(variables, distinct, shares, 1 / len(rows))
+        self._centring = Centring(variables, means, self._starts[:count])
+        variance = 1 - np.add.reduceat(means**2, self._starts[:count])
+        steepest = np.minimum(variance, np.maximum.reduceat(means, self._starts[:count]))
+        self._noise = np.append(np.sqrt(variance), 2 * np.sqrt(variance[first] * variance[second]))
+        self._unit = self._noise * (arities - 1)
+        self._stiffness = np.append(steepest, 2 * steepest[first] * steepest[second]) + self._ridge
+        self._curvature = self._stiffness.repeat(self._sizes)
+        self._curvature[: means.size] = means + self._ridge
+        self._independent = -np.log(means)
+        self._plain = self._point = np.pad(self._independent, (0, self._curvature.size - means.size))
+        self._rate = 1.0
+
+    def fit(self, penalty: float, error: float) -> None:
+        """The lasso shrinks true edges, and false ones make up for it. So a second fit spares the strong."""
+        for _ in range(max(1, self._data.rounds(error))):
+            if self._data.fraction:
+                self._data.draw(self.model(), 3)
+                self._regressions = Regressions(
+                    self._variables, self._data.rows, self._data.seen, self._data.shares
+                )
+            self._plain = self._descend(self._plain, penalty * self._unit)
+            strengths = self._norms(self._plain) * self._stiffness / self._noise
+            relief = 1 + strengths / (_RELIEF * penalty) if penalty else 1
+            start = self._point if self._point[self._independent.size :].any() else self._plain
+            self._point = self._descend(start, penalty * self._unit / relief)
+
+    def model(self) -> Model:
+        """With a table for each variable, and one for each edge that is kept."""
+        factors, kept = self._factors_at(self._point), (self._norms(self._point) > 0) | (self._unit == 0)
+        arities = np.diff(factors.scope_start).astype(np.intp)
+        tables = factors.tables[entries_of(factors.table_start[kept], self._sizes[kept])]
+        scopes = factors.scope_variables[kept.repeat(arities)]
+        return Model.from_arrays(
+            self._variables, FactorArrays.pack(arities[kept], scopes, self._sizes[kept], tables)
+        )
+
+    def _descend(self, point: Floats, thresholds: Floats) -> Floats:
+        """Proximal gradient steps of Barzilai and Borwein's length (Wright, Nowak and Figueiredo, 2009)."""
+        loss, gradient = self._loss(point)
+        recent, rate = deque([loss + thresholds @ self._norms(point)], maxlen=8), self._rate
+        for _ in range(_MOST_STEPS):
+            trial = point - gradient * (rate / self._curvature)
+            norms = self._norms(trial)
+            shrunk = np.maximum(norms - thresholds * (rate / self._stiffness), 0)
+            trial *= (shrunk / np.maximum(norms, 1e-300)).repeat(self._sizes)
+            move = trial - point
+            force = move * self._curvature
+            if (self._norms(force) / self._noise).max() <= rate * self._tolerance:
+                return trial
+            (loss, slope), length = self._loss(trial), move @ force
+            if (total := loss + thresholds @ shrunk) > max(recent) - 1e-4 * length / rate:
+                rate /= 3
+                continue
+            recent.append(total)
+            rate = min(length / max(move @ slope - move @ gradient, 1e-300), 100.0)
+            point, gradient = trial, slope
+        return point
+
+    def _loss(self, point: Floats) -> tuple[float, Floats]:
+        """A faint ridge, worth about one row, pulls towards independence."""
+        factors = self._factors_at(point)
+        loss, gradient = self._regressions(factors)
+        away = point.copy()
+        away[: self._independent.size] -= self._independent
+        gradient = self._centring.gradient(factors, gradient)
+        gradient += self._ridge * away
+        return loss + self._ridge / 2 * float(away @ away), gradient
+
+    def _factors_at(self, point: Floats) -> FactorArrays:
+        return self._factors._replace(tables=frozen(self._centring.energies(self._factors, point)))
+
+    def _norms(self, values: Floats) -> Floats:
+        return np.sqrt(np.add.reduceat(values * values, self._starts))

@@ -1,0 +1,172 @@
+"""The pseudo-likelihood of data, whose missing values are drawn from the model as it is fitted."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from .._numba.compiling import kernel
+from ..arrays import Bools, Floats, Ints, frozen
+from ..model import FactorArrays, Model, Variables
+from ..model.flat import Flat, Incidence
+from .data import MISSING
+from .regressions import Regressions
+from .statistics import batches, entry_of, table_sizes
+
+Loss = Callable[[FactorArrays], tuple[float, Floats]]
+
+_FORBIDDEN = 1e4  # a hard zero's energy while drawing, so that a chain can leave an impossible start
+_DRAWN_CELLS = 200_000  # a table larger than this averages out the noise of a single draw
+_MOST_COPIES = 4
+
+
+class Completed:
+    """Rows whose gaps hold draws from a model, given what was seen: stochastic EM.
+
+    A row with gaps is repeated `copies` times, after the whole ones, and each copy is a Gibbs chain.
+    """
+
+    def __init__(self, rows: Ints, shares: Floats, rng: np.random.Generator, copies: int = 0) -> None:
+        gaps = rows == MISSING
+        gappy = gaps.any(axis=1)
+        self.whole = len(rows) - int(gappy.sum())
+        self.copies = copies or int(np.clip(_DRAWN_CELLS // max(1, rows[gappy].size), 1, _MOST_COPIES))
+        self.origin = np.append(np.flatnonzero(~gappy), np.flatnonzero(gappy).repeat(self.copies))
+        self.rows, self.seen = rows[self.origin], ~gaps[self.origin]
+        self.shares = np.where(gappy, shares / self.copies, shares)[self.origin]
+        # Each round of EM leaves about the missing fraction of the error.
+        self.fraction = float(shares @ gaps.mean(axis=1)) if gappy.any() else 0.0
+        self._rng = rng
+        self.rows[~self.seen] = 0
+
+    def rounds(self, error: float) -> int:
+        """How many times to draw and fit, to be left with this share of the first error."""
+        return math.ceil(math.log(error) / math.log(min(self.fraction, 0.9))) if self.fraction else 0
+
+    def draw(self, model: Model, sweeps: int) -> None:
+        rows, seen = self.rows[self.whole :], self.seen[self.whole :]
+        for batch in batches(len(rows), model.flat.scope_variables.size):
+            for _ in range(sweeps):
+                uniforms = self._rng.random(np.count_nonzero(~seen[batch]))
+                _gibbs(model.flat, model.incidence, rows[batch], seen[batch], uniforms)
+
+
+def frequencies(variables: Variables, rows: Ints, shares: Floats, prior: float) -> Floats:
+    """Each state's share of its column's seen cells, after adding `prior` to its weight."""
+    first, seen = variables.state_start[:-1].astype(np.intp), rows != MISSING
+    weights = np.broadcast_to(shares[:, None], rows.shape)[seen]
+    counts = np.bincount((rows + first)[seen], weights, variables.state_start[-1]) + prior
+    return counts / np.add.reduceat(counts, first).repeat(variables.cardinalities)
+
+
+def pseudo_loss(model: Model, data: Completed) -> Loss:
+    """For any tables on the scopes of `model`: −Σᵢ log P(xᵢ | the rest) over seen cells, and its gradient."""
+    if is_dense(model, len(data.rows)):
+        return Regressions(model.variables, data.rows, data.seen, data.shares)
+    return partial(_factor_by_factor, model, data)
+
+
+def is_dense(model: Model, rows: int) -> bool:
+    """Whether the model is pairwise, with so many edges that a matrix of all pairs is the quicker."""
+    factors, variables = model.factor_arrays, model.variables
+    arities = np.diff(factors.scope_start)
+    if model.observed or not arities.size or not 1 <= arities.min() <= arities.max() <= 2:
+        return False
+    entries = int(table_sizes(factors, variables.cardinalities).sum())
+    matrix = int(variables.state_start[-1] - len(variables)) ** 2
+    return 0 < matrix < min(rows, 32) * entries and bool(factors.tables.max() < np.inf)
+
+
+def _factor_by_factor(model: Model, data: Completed, factors: FactorArrays) -> tuple[float, Floats]:
+    variables, gradient, loss = model.variables, np.zeros(factors.tables.size), 0.0
+    evidence = np.zeros(variables.state_start[-1])
+    for index, state in model.observed.items():
+        first, end = variables.state_start[index : index + 2]
+        evidence[first:end] = np.where(np.arange(end - first) == state, 0, np.inf)
+    states = variables.cardinalities, variables.state_start, frozen(evidence)
+    for batch in batches(len(data.rows), factors.scope_variables.size + evidence.size):
+        loss += _conditionals(
+            factors, *states, data.rows[batch], data.seen[batch], data.shares[batch], gradient
+        )
+    return loss, gradient
+
+
+@kernel
+def _conditionals(
+    factors: FactorArrays,
+    cardinalities: Ints,
+    state_start: Ints,
+    evidence: Floats,
+    rows: Ints,
+    seen: Bools,
+    shares: Floats,
+    gradient: Floats,
+) -> float:
+    """Return the loss, and add to its gradient. `evidence` is 0 for each state, or +inf to rule it out."""
+    scope_start, variables, tables = factors.scope_start, factors.scope_variables, factors.tables
+    loss, local = 0.0, np.empty(evidence.size)
+    firsts, strides = np.empty(variables.size, np.int64), np.empty(variables.size, np.int64)
+    for index in range(len(rows)):
+        row = rows[index]
+        for state in range(local.size):
+            local[state] = evidence[state]
+        for factor in range(scope_start.size - 1):
+            entry, stride = entry_of(factors, cardinalities, factor, row), 1
+            for slot in range(scope_start[factor + 1] - 1, scope_start[factor] - 1, -1):
+                variable = variables[slot]
+                first, own = entry - stride * row[variable], state_start[variable]
+                for state in range(cardinalities[variable]):
+                    local[own + state] += factors.weights[factor] * tables[first + stride * state]
+                firsts[slot], strides[slot] = first, stride
+                stride *= cardinalities[variable]
+        for variable in range(cardinalities.size):  # energies become share · (indicator − probability)
+            begin, end = state_start[variable], state_start[variable + 1]
+            lowest, z, energy = np.inf, 0.0, local[begin + row[variable]]
+            share = shares[index] * seen[index, variable]
+            for state in range(begin, end):
+                lowest = min(lowest, local[state])
+            for state in range(begin, end):
+                local[state] = np.exp(lowest - local[state])
+                z += local[state]
+            for state in range(begin, end):
+                local[state] *= -share / z
+            local[begin + row[variable]] += share
+            loss += share * (energy - lowest + np.log(z))
+        for factor in range(scope_start.size - 1):
+            for slot in range(scope_start[factor], scope_start[factor + 1]):
+                first, stride, own = firsts[slot], strides[slot], state_start[variables[slot]]
+                for state in range(cardinalities[variables[slot]]):
+                    gradient[first + stride * state] += factors.weights[factor] * local[own + state]
+    return loss
+
+
+@kernel
+def _gibbs(flat: Flat, incidence: Incidence, rows: Ints, seen: Bools, uniforms: Floats) -> None:
+    """Draw each cell that was not seen from P(x | the rest of its row)."""
+    local, drawn = np.empty(flat.unary.size), 0
+    for row in range(len(rows)):
+        for variable in range(rows.shape[1]):
+            if seen[row, variable]:
+                continue
+            states, lowest, z = flat.cardinalities[variable], np.inf, 0.0
+            for state in range(states):
+                local[state] = min(flat.unary[flat.state_start[variable] + state], _FORBIDDEN)
+            for place in range(incidence.start[variable], incidence.start[variable + 1]):
+                factor, own = incidence.factors[place], incidence.slots[place]
+                first, stride = flat.table_start[factor], flat.scope_strides[own]
+                for slot in range(flat.scope_start[factor], flat.scope_start[factor + 1]):
+                    first += (slot != own) * flat.scope_strides[slot] * rows[row, flat.scope_variables[slot]]
+                for state in range(states):
+                    local[state] += min(
+                        flat.weights[factor] * flat.tables[first + stride * state], _FORBIDDEN
+                    )
+            for state in range(states):
+                lowest = min(lowest, local[state])
+            for state in range(states):
+                z += np.exp(lowest - local[state])
+                local[state] = z
+            state = 0
+            while state < states - 1 and local[state] <= uniforms[drawn] * z:
+                state += 1
+            rows[row, variable], drawn = state, drawn + 1

@@ -1,0 +1,255 @@
+"""The pseudo-likelihood of a dense pairwise model, as one logistic regression for each variable.
+
+With X the rows' indicators and W all the tables as one matrix, the conditionals' energies are X W, and the
+gradient is Xᵀ (X − P). X is sparse, since each variable's commonest state is the baseline and has no column.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._numba.compiling import helper, inlined, kernel
+from .._numba.elementary import exp_minus, log_of
+from .._numba.lanes import LANES, load, spread, store
+from .._numba.memory import aligned
+from ..arrays import Bools, Floats, Ints, frozen, starts
+from ..model import FactorArrays, Variables
+
+_LOWEST = -600.0  # a conditional's energy, below which exp would overflow
+
+
+class _Columns(NamedTuple):
+    """The columns of X: every variable's first state, then every second, and so on; and last a column of 1.
+
+    Variables are ranked by falling count of states, so that a loop over one level of states is vectorised.
+    """
+
+    state_start: Ints
+    column: Ints  # of each state, or -1 for a baseline
+    baseline: Ints  # of each variable
+    level_start: Ints
+    rank: Ints  # of each column's variable
+
+
+class _Sparse(NamedTuple):
+    """Row r of a matrix of 0 and 1 has its ones at ones[start[r]:start[r + 1]]."""
+
+    start: Ints
+    ones: Ints
+
+    @classmethod
+    def of(cls, matrix: Bools) -> "_Sparse":
+        flat, width = np.flatnonzero(matrix).astype(np.uint32), np.uint32(matrix.shape[1])
+        start = np.searchsorted(flat, np.arange(len(matrix) + 1, dtype=np.uint32) * width)
+        return cls(start.astype(np.int64), flat - flat // width * width)
+
+
+class Regressions:
+    """For complete `rows`, of which only the `seen` cells are predicted."""
+
+    def __init__(self, variables: Variables, rows: Ints, seen: Bools, shares: Floats) -> None:
+        cardinalities, state_start = variables.cardinalities, variables.state_start
+        states = rows + state_start[:-1].astype(np.int32)
+        counts = np.bincount(states.ravel(), minlength=state_start[-1])
+        owner = np.repeat(np.arange(len(variables)), cardinalities)
+        level = np.argsort(np.lexsort((-counts, owner))) - state_start[owner] - 1
+        order = np.argsort(-cardinalities, kind="stable")
+        self._rank = np.argsort(order)
+        level_start = starts(np.bincount(level[level >= 0].astype(np.intp)))
+        column = np.where(level < 0, -1, level_start[level] + self._rank[owner])
+        self._count = count = int(level_start[-1])
+        rank = np.zeros(count + 1, np.int64)
+        rank[column] = self._rank[owner]
+        baseline = np.flatnonzero(level < 0) - state_start[:-1]
+        self._columns = _Columns._make(map(frozen, (state_start, column, baseline, level_start, rank)))
+        self._width = (-(-count // LANES) | 1) * LANES  # odd, so that the rows share the cache evenly
+        self._size = size = min(max(count, 256), 1024, len(rows))
+        self._batches = []
+        for first in range(0, len(rows), size):
+            batch = slice(first, first + size)
+            x = np.zeros((len(rows[batch]), count + 1), bool)
+            x[np.arange(len(x))[:, None], column[states[batch]]] = True  # baselines fill the last column
+            x[:, -1] = True
+            predicted = np.ascontiguousarray(seen[batch][:, order])
+            self._batches.append((_Sparse.of(x), _Sparse.of(x.T), predicted, shares[batch].copy()))
+
+    def __call__(self, factors: FactorArrays) -> tuple[float, Floats]:
+        """−Σ share · Σᵢ log P(xᵢ | the rest), and its gradient by each entry of the tables."""
+        couplings, local, surprises = self._start(factors)
+        slopes, loss = aligned(couplings.shape, 0.0), 0.0
+        for x, transposed, seen, shares in self._batches:
+            _multiply(x, couplings, local, False)
+            loss += _residuals(self._columns, x, seen, shares, local, surprises)
+            _multiply(transposed, local, slopes, True)
+        return loss, _as_tables(self._columns, factors, slopes)
+
+    def surprises(self, factors: FactorArrays) -> Floats:
+        """−log P(xᵢ | the rest) for each cell."""
+        (couplings, local, surprises), parts = self._start(factors), []
+        for x, _, seen, shares in self._batches:
+            _multiply(x, couplings, local, False)
+            _residuals(self._columns, x, seen, shares, local, surprises)
+            parts.append(surprises[: len(seen), self._rank])
+        return np.concatenate(parts)
+
+    def _start(self, factors: FactorArrays) -> tuple[Floats, Floats, Floats]:
+        couplings = aligned((self._count + 1, self._width), 0.0)
+        _as_matrix(self._columns, factors, couplings)
+        return couplings, aligned((self._size, self._width), 0.0), np.empty((self._size, self._rank.size))
+
+
+@kernel
+def _multiply(sparse: _Sparse, dense: Floats, product: Floats, add: bool) -> None:
+    """A strip of columns at a time, which stays in the cache while its sums stay in registers."""
+    start, ones = sparse
+    for strip in range(0, dense.shape[1], LANES):
+        for row in range(start.size - 1):
+            total = load(product, (row, strip)) if add else spread(0.0)
+            for position in range(start[row], start[row + 1]):
+                total = total + load(dense, (ones[np.uint64(position)], strip))
+            store(product, (row, strip), total)
+
+
+@kernel(fastmath={"contract"})
+def _residuals(
+    columns: _Columns, x: _Sparse, seen: Bools, shares: Floats, local: Floats, surprises: Floats
+) -> float:
+    """Turn the energies in `local` into share · (X − P), and return the loss."""
+    level_start, rank = columns.level_start, columns.rank
+    loss, z = 0.0, np.empty(seen.shape[1])
+    for row in range(len(seen)):
+        share, ones = shares[row], x.ones[x.start[row] : x.start[row + 1] - 1]
+        for variable in range(z.size):
+            z[variable], surprises[row, variable] = 1.0, 0.0
+        for column in ones:
+            surprises[row, np.uint64(rank[column])] = max(local[row, column], _LOWEST)
+        for column in range(level_start[-1]):
+            local[row, column] = exp_minus(max(local[row, column], _LOWEST))
+        for level in range(level_start.size - 1):
+            first = np.uint64(level_start[level])
+            for variable in range(level_start[level + 1] - level_start[level]):
+                z[variable] += local[row, first + np.uint64(variable)]
+        for variable in range(z.size):
+            surprises[row, variable] += log_of(z[variable])
+            z[variable] = -share * seen[row, variable] / z[variable]
+        loss += share * _sum_where(surprises, seen, row)
+        for level in range(level_start.size - 1):
+            first = np.uint64(level_start[level])
+            for variable in range(level_start[level + 1] - level_start[level]):
+                local[row, first + np.uint64(variable)] *= z[variable]
+        for column in ones:
+            local[row, column] += share * seen[row, np.uint64(rank[column])]
+    return loss
+
+
+@helper(fastmath={"reassoc"})
+def _sum_where(values: Floats, chosen: Bools, row: int) -> float:
+    total = 0.0
+    for column in range(values.shape[1]):
+        total += values[row, column] * chosen[row, column]
+    return total
+
+
+@inlined
+def _states(columns: _Columns, variable: int) -> tuple[int, int, int]:
+    """A variable's first state among all, its count of states, and its baseline."""
+    first = columns.state_start[variable]
+    return first, columns.state_start[variable + 1] - first, columns.baseline[variable]
+
+
+@kernel
+def _as_matrix(columns: _Columns, factors: FactorArrays, couplings: Floats) -> None:
+    """Each table, less its baselines' row and column. Those go to the last row of W, the intercepts."""
+    table, column = factors.tables, columns.column
+    for factor in range(factors.weights.size):
+        start, weight = factors.table_start[factor], factors.weights[factor]
+        first, last = factors.scope_start[factor], factors.scope_start[factor + 1] - 1
+        i, height, base_i = _states(columns, factors.scope_variables[first])
+        j, width, base_j = _states(columns, factors.scope_variables[last])
+        base = start + base_i * width if first < last else start
+        for b in range(width):
+            if b != base_j:
+                couplings[-1, column[j + b]] += weight * (table[base + b] - table[base + base_j])
+        for a in range(height if first < last else 0):
+            if a != base_i:
+                own = table[start + a * width + base_j] - table[base + base_j]
+                couplings[-1, column[i + a]] += weight * own
+                for b in range(width):
+                    if b != base_j:
+                        coupling = weight * (table[start + a * width + b] - table[base + b] - own)
+                        couplings[column[i + a], column[j + b]] += coupling
+                        couplings[column[j + b], column[i + a]] += coupling
+
+
+@kernel
+def _as_tables(columns: _Columns, factors: FactorArrays, slopes: Floats) -> Floats:
+    """The chain rule through `_as_matrix`."""
+    table, column = np.zeros(factors.tables.size), columns.column
+    for factor in range(factors.weights.size):
+        start, weight = factors.table_start[factor], factors.weights[factor]
+        first, last = factors.scope_start[factor], factors.scope_start[factor + 1] - 1
+        i, height, base_i = _states(columns, factors.scope_variables[first])
+        j, width, base_j = _states(columns, factors.scope_variables[last])
+        base = start + base_i * width if first < last else start
+        for b in range(width):
+            if b != base_j:
+                table[base + b] += weight * slopes[-1, column[j + b]]
+                table[base + base_j] -= weight * slopes[-1, column[j + b]]
+        for a in range(height if first < last else 0):
+            if a != base_i:
+                own = weight * slopes[-1, column[i + a]]
+                for b in range(width):
+                    if b != base_j:
+                        slope = weight * (
+                            slopes[column[i + a], column[j + b]] + slopes[column[j + b], column[i + a]]
+                        )
+                        table[start + a * width + b] += slope
+                        table[base + b] -= slope
+                        own -= slope
+                table[start + a * width + base_j] += own
+                table[base + base_j] -= own
+    return table
+
+
+class Centring:
+    """Pair tables act on indicators less their means, so that a change in one barely moves the marginals.
+
+    It is a change of the unary tables' coordinates, in which descent takes several times fewer steps.
+    """
+
+    def __init__(self, variables: Variables, frequencies: Floats, own_table: Ints) -> None:
+        self._arrays = variables.state_start, frozen(frequencies), frozen(own_table.astype(np.int64))
+
+    def energies(self, factors: FactorArrays, centred: Floats) -> Floats:
+        energies = centred.copy()
+        _shift(factors, *self._arrays, energies, False)
+        return energies
+
+    def gradient(self, factors: FactorArrays, gradient: Floats) -> Floats:
+        """By the centred coordinates, in place of that by the energies."""
+        _shift(factors, *self._arrays, gradient, True)
+        return gradient
+
+
+@kernel(fastmath={"reassoc"})
+def _shift(
+    factors: FactorArrays, state_start: Ints, means: Floats, own_table: Ints, values: Floats, transposed: bool
+) -> None:
+    """θᵢ(a) −= Σⱼ Σ_b θᵢⱼ(a, b) · mean_j(b), or the transpose of that map."""
+    for factor in range(factors.weights.size):
+        first = factors.scope_start[factor]
+        if factors.scope_start[factor + 1] - first == 2:
+            i, j = factors.scope_variables[first], factors.scope_variables[first + 1]
+            states = np.uint64(state_start[j + 1] - state_start[j])
+            own_j, mean_j = np.uint64(own_table[j]), np.uint64(state_start[j])
+            for a in range(state_start[i + 1] - state_start[i]):
+                row = np.uint64(factors.table_start[factor]) + np.uint64(a) * states
+                mean, own, total = means[state_start[i] + a], values[own_table[i] + a], 0.0
+                if transposed:
+                    for b in range(states):
+                        values[row + b] -= own * means[mean_j + b] + mean * values[own_j + b]
+                else:
+                    for b in range(states):
+                        total += values[row + b] * means[mean_j + b]
+                        values[own_j + b] -= mean * values[row + b]
+                    values[own_table[i] + a] -= total

@@ -1,0 +1,117 @@
+"""What `Fitter` learns, as one vector: a table for each tie, and one for each factor that has none."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, frozen, starts
+from ..errors import Refusal
+from ..model import FactorArrays, Model
+from .statistics import entries_of, table_sizes
+
+
+class Tables:
+    """`blank` holds the model's factors, with tables that are 0 but for the hard zeros.
+
+    For each entry, `arities` has its factor's arity, `uses` the total weight of the factors that share it,
+    and `leverage` their typical weight.
+    """
+
+    def __init__(self, model: Model) -> None:
+        if model.parities is not None:
+            raise Refusal(
+                "A parity check has no table to fit. Fit the model without its checks, or write each as a "
+                "factor whose zeros forbid the wrong parity."
+            )
+        self._model, given, ties = model, model.factor_arrays, model.ties
+        self.sizes = sizes = table_sizes(given, model.variables.cardinalities).astype(np.intp)
+        leader, tied = (
+            np.arange(ties.size),
+            np.flatnonzero(ties >= 0),
+        )  # the first factor with each one's table
+        _, first, tie = np.unique(ties[tied], return_index=True, return_inverse=True)
+        leader[tied] = tied[first][tie]
+        leads = leader == np.arange(ties.size)
+        self._table_of, own_sizes = (np.cumsum(leads) - 1)[leader], sizes[leads]
+        self._starts = starts(own_sizes)[:-1].astype(np.intp)
+        weights = np.where(ties >= 0, given.weights, 1.0)
+        self._is_plain = bool(leads.all() and (weights == 1).all())
+
+        hard, table_start = np.zeros(own_sizes.sum()), self._starts[self._table_of].astype(np.int64)
+        self.blank = FactorArrays(given.scope_start, given.scope_variables, table_start, weights, hard)
+        if given.tables.max(initial=0) == np.inf:
+            is_zero = given.tables[entries_of(given.table_start, sizes)] == np.inf
+            hard[self._sources[is_zero]] = np.inf
+            if (differs := is_zero != np.isinf(hard)[self._sources]).any():
+                scope = model.factors[np.searchsorted(np.cumsum(sizes), differs.argmax(), "right")].scope
+                raise Refusal(
+                    f"The table on {list(scope)!r} lacks a zero that a table tied to it has. "
+                    "Give tied tables the same zeros, or different ties."
+                )
+        self.blank.frozen()
+        self.arities = np.diff(given.scope_start)[leads].repeat(own_sizes)
+        self.uses: Floats | float = 1.0
+        self.leverage: Floats | float = 1.0
+        if not self._is_plain:
+            self.uses = np.bincount(self._table_of, np.abs(weights)).repeat(own_sizes)
+            self.leverage = np.bincount(self._table_of, weights**2).repeat(own_sizes) / self.uses
+
+    def factors(self, energies: Floats) -> FactorArrays:
+        return self.blank._replace(tables=frozen(self.blank.tables + energies))
+
+    def model(self, energies: Floats) -> Model:
+        model = self._model.with_factors(self.factors(energies))
+        model.observed = self._model.observed
+        return model
+
+    def spread(self, values: Floats) -> Floats:
+        """Every factor's weighted table, end to end."""
+        return values if self._is_plain else values[self._sources] * self.blank.weights.repeat(self.sizes)
+
+    def gather(self, moments: Floats) -> Floats:
+        """The transpose of `spread`."""
+        if self._is_plain:
+            return moments
+        return np.bincount(self._sources, moments * self.blank.weights.repeat(self.sizes)).astype(float)
+
+    def untied(self, energies: Floats) -> FactorArrays:
+        arities, tables = np.diff(self.blank.scope_start), self.spread(self.blank.tables + energies)
+        return FactorArrays.pack(arities, self.blank.scope_variables, self.sizes, tables).frozen()
+
+    def own_tables(self) -> Ints | None:
+        """Where each variable's unary table starts, if every one has such a table and nothing is tied."""
+        unary = np.flatnonzero(np.diff(self.blank.scope_start) == 1)
+        own = np.full(len(self._model.variables), -1, np.int64)
+        own[self.blank.scope_variables[self.blank.scope_start[unary]]] = self.blank.table_start[unary]
+        return own if self._is_plain and own.min() >= 0 else None
+
+    def pruned(self, model: Model) -> Model:
+        """`model`, whose tables of nothing but 0 join no variables."""
+        is_used = np.logical_or.reduceat(model.factor_arrays.tables != 0, self._starts)[self._table_of]
+        return _Pruned.of(model, ~is_used & (np.diff(self.blank.scope_start) > 1))
+
+    @cached_property
+    def _sources(self) -> Ints:
+        return entries_of(self.blank.table_start, self.sizes).astype(np.intp)
+
+
+class _Pruned(Model):
+    """It keeps a table for every factor that was fitted, but its graph has only those that survived."""
+
+    _dead: Bools
+
+    @classmethod
+    def of(cls, model: Model, dead: Bools) -> "_Pruned":
+        pruned = cls(model.variables)
+        vars(pruned).update(vars(model), _dead=dead)
+        return pruned
+
+    @property
+    def scopes(self) -> tuple[Ints, Ints]:
+        start, variables = super().scopes
+        arities = np.diff(start).astype(np.intp)
+        alive = ~np.pad(self._dead, (0, arities.size - self._dead.size))
+        return starts(arities * alive), variables[alive.repeat(arities)]
+
+    def __copy__(self) -> "_Pruned":
+        return self.of(super().__copy__(), self._dead)
