@@ -8,6 +8,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 
@@ -21,19 +22,20 @@ MAX_CELLS = 20_000_000
 MAX_DISTINCT = 1_000_000
 _DELIMITERS = "\t;|,"  # of two that fit, the first: answers often hold commas
 _HEAD = 200  # rows from which the delimiter and the header are found
-_WHOLE = re.compile(r"(-?\d+)[.,]00?")
+# Not 007, which is a code; nor 1,234, which is two numbers in two countries.
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+|,(?!\d{3}\b)\d+|(?<!\d\d)(?<=0),\d+)?([eE][-+]?\d\d?)?")
 
 Row = tuple[int, list[str]]  # with its line's number
 
 
 def read_csv(
     file: File, *, missing: Collection[str] = MISSING, match_case: bool = False, max_bytes: int = 2**28
-) -> dict[str, list[str | None]]:
+) -> dict[str, list[Any]]:
     """Read a table with a named column for each question and a row for each person.
 
     Commas, semicolons, tabs or bars may separate the cells. Titles above the names, and rows with no answer,
     are skipped. Answers in one column that differ only by case, spaces or a full stop are one answer, under
-    its commonest spelling; and 1.0 is 1.
+    its commonest spelling. A column of nothing but numbers gives numbers.
 
     Parameters
     ----------
@@ -49,7 +51,7 @@ def read_csv(
     Returns
     -------
     dict of list
-        Named columns of text, with None for no answer, as `learn` and pandas take them.
+        Named columns, with None for no answer, as `learn` and pandas take them.
 
     Examples
     --------
@@ -62,14 +64,14 @@ def read_csv(
     start, header = _header(list(islice(_rows(content, delimiter), _HEAD)), width)
     texts, codes, lines = _coded((row for row in _rows(content, delimiter) if row[0] > start), header)
     absent = {_tidy(text).casefold() for text in missing}
-    answers = [None if text.casefold() in absent else _whole(text) for text in map(_tidy, texts)]
+    answers = [None if text.casefold() in absent else text for text in map(_tidy, texts)]
     kept = np.array([answer is not None for answer in answers], bool)[codes].any(axis=1)
     if not kept.any():
         raise Refusal(f"There are names on line {start}, but no answers below them.")
-    columns: dict[str, list[str | None]] = {}
+    columns: dict[str, list[Any]] = {}
     for place, (name, column) in enumerate(zip(map(_tidy, header), codes[kept].T, strict=True)):
         cells = _respelt(column, answers, match_case)
-        if not name and not any(cells):
+        if not name and cells.count(None) == len(cells):
             continue
         if (not name and place) or name in columns:
             fault = f"repeats the name {_quoted(name)}" if name else "has no name"
@@ -154,25 +156,28 @@ def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Int
     return list(numbers), np.asarray(codes).reshape(-1, named), np.asarray(lines)
 
 
-def _respelt(column: Ints, answers: list[str | None], match_case: bool) -> list[str | None]:
+def _respelt(column: Ints, answers: list[str | None], match_case: bool) -> list[Any]:
     codes, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-    found = [answers[code] for code in codes.tolist()]
-    if not match_case:
+    found: list[Any] = [answers[code] for code in codes.tolist()]
+    if all(text is None or _NUMBER.fullmatch(text) for text in found):
+        found = [text and _number(text) for text in found]
+    elif not match_case:
         commonest = {_folded(text): text for at in np.argsort(counts).tolist() if (text := found[at])}
         found = [text and commonest[_folded(text)] for text in found]
     return np.array(found, object)[places].tolist()
 
 
-def _check_ends(columns: dict[str, list[str | None]], lines: Ints, start: int) -> None:
+def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
     """Answers recur in their column, and names and notes do not. Neither may pass for the other."""
-    if len(columns) > 1 and all(name in cells for name, cells in list(columns.items())[len(columns) > 2 :]):
+    but_an_id = list(columns.items())[len(columns) > 2 :]
+    if len(columns) > 1 and all(name in map(str, cells[:_HEAD]) for name, cells in but_an_id):
         raise Refusal(f"Line {start} holds answers, not names. Add a line above it that names each column.")
     recurring = [cells for cells in columns.values() if 10 * len(set(cells[:_HEAD])) <= len(cells[:_HEAD])]
     for row in (0, -1):
         given = [cells for cells in recurring if cells[row] is not None]
         if len(recurring) > 1 and given and all(cells.count(cells[row]) == 1 for cells in given):
             raise Refusal(
-                f"Line {lines[row]:,} holds {_quoted(given[0][row] or '')}, and no answer that anyone else "
+                f"Line {lines[row]:,} holds {_quoted(str(given[0][row]))}, and no answer that anyone else "
                 "gave. If it is a note, a total or a second line of names, delete it."
             )
 
@@ -185,8 +190,9 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
-def _whole(text: str) -> str:
-    return match[1] if (match := _WHOLE.fullmatch(text)) else text
+def _number(text: str) -> float:
+    number = float(text.replace(",", "."))
+    return int(number) if number.is_integer() else number
 
 
 def _quoted(text: str) -> str:

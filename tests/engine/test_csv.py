@@ -52,6 +52,7 @@ def test_it_gives_the_clean_result(how):
         (CLEAN.replace(",y\n", ',"y\n', 1), "Line 2 has a stray quotation mark"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("thé,lait\noui,non\n".encode("cp1252"), "CSV UTF-8"),
+        ("1,2\n2,2\n1,1\n", "Line 1 holds answers"),
         ("", "two columns or more"),
         (HEADER, "no answers"),
         ("," * 3000 + "a", "limit is 2,000"),
@@ -67,7 +68,12 @@ def test_options_and_whole_numbers():
     text = "gene;score\nAa;1,0\naa;1\nNA;1,5\n"
     assert read(text, missing=["1,5"], match_case=True) == {
         "gene": ["Aa", "aa", "NA"],
-        "score": ["1", "1", None],
+        "score": [1, 1, None],
+    }
+    assert read("a;b;c\n0,125;007;1,234\n-2,5;7;2\n") == {
+        "a": [0.125, -2.5],
+        "b": ["007", "7"],
+        "c": ["1,234", "2"],
     }
 
 
