@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import diagnostics as diagnostics
 from . import elimination as elimination
 from . import formats as formats
+from . import gaussian as gaussian
 from . import graphs as graphs
 from . import imaging as imaging
 from . import lattice as lattice
@@ -20,6 +21,8 @@ from .formats import read_csv as read_csv
 from .formats import read_evidence as read_evidence
 from .formats import read_uai as read_uai
 from .formats import write_uai as write_uai
+from .gaussian import GaussianField as GaussianField
+from .gaussian import graphical_lasso as graphical_lasso
 from .imaging import read_image as read_image
 from .lattice import Ising as Ising
 from .learning import fit as fit

@@ -1,6 +1,7 @@
 """What a graph says about independence, and what the numbers say.
 
-An undirected graph is a `Model` or a NetworkX graph. `a`, `b` and `given` are each one name or several.
+An undirected graph is a `Model`, a `GaussianField` or a NetworkX graph.
+`a`, `b` and `given` are each one name or several.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -354,7 +355,7 @@ def _question(
 ) -> tuple[nx.Graph, list[Any], list[Any], set[Any]]:
     graph = graph_of(model)
     starts, ends, blocking = _disjoint(graph, a, b, given)
-    observed = set(model.evidence if isinstance(model, Model) else ())
+    observed = set(getattr(model, "evidence", ()))
     return graph, starts, ends, observed.difference(starts, ends).union(blocking)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats, Ints, frozen
 from ..checks import Seed, check_count, check_temperature
 from ..copying import KeepsReadOnly
+from ..dispatch import extensible
 from ..errors import Refusal
 from ..model import Labeling, Marginals, Model
 from ..streams import OwnStream
@@ -19,6 +20,7 @@ from .tree import MAX_MEMORY, Tree
 _EAGER_ENTRIES = 2**20  # factor marginals up to this size come from the same pass as the variables'
 
 
+@extensible
 def exact(model: Model, temperature: float = 1.0, max_memory: float = MAX_MEMORY) -> "Exact":
     """Compute the partition function and all marginals exactly, by sum-product on a junction tree.
 
@@ -28,7 +30,7 @@ def exact(model: Model, temperature: float = 1.0, max_memory: float = MAX_MEMORY
     Parameters
     ----------
     model
-        Any `Model`, with its evidence.
+        Any `Model`, with its evidence; or a `GaussianField`, for which the result is a `GaussianExact`.
     temperature
         T, above 0.
     max_memory

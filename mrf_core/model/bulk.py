@@ -119,7 +119,7 @@ def pairwise(
     if unary.ndim != 2 or not unary.size:
         raise Refusal(f"unary has shape {unary.shape}, but it must be (n, K), each 1 or more.")
     count, states = unary.shape
-    ends = _checked_edges(edges, count)
+    ends = checked_edges(edges, count)
     shared, each = (states, states), (len(ends), states, states)
     if tables.shape not in (shared, each) and (tables.size or ends.size):
         raise Refusal(f"tables has shape {tables.shape}, but it must be {shared} or {each}.")
@@ -141,7 +141,7 @@ def pairwise(
     )
 
 
-def _checked_edges(edges: Any, count: int) -> Ints:
+def checked_edges(edges: Any, count: int) -> Ints:
     try:
         ends = as_array(edges if hasattr(edges, "shape") else list(edges))  # also NetworkX's `edges`
     except (TypeError, ValueError) as error:
@@ -154,9 +154,9 @@ def _checked_edges(edges: Any, count: int) -> Ints:
         raise Refusal(f"edges must hold whole numbers, the variables 0 to {count - 1}.")
     if not 0 <= (lowest := ends.min()) <= (highest := ends.max()) < count:
         stray = lowest if lowest < 0 else highest
-        raise Refusal(f"edges names variable {stray}, but unary has the variables 0 to {count - 1}.")
+        raise Refusal(f"edges names variable {stray}, but the variables are 0 to {count - 1}.")
     if (loops := ends[:, 0] == ends[:, 1]).any():
-        raise Refusal(f"Edge {loops.argmax()} joins a variable to itself. Put that term in unary.")
+        raise Refusal(f"Edge {loops.argmax()} joins a variable to itself. That is a unary term.")
     return ends.astype(np.int32, order="C")
 
 

@@ -14,7 +14,8 @@ def graph_of(model: Model | nx.Graph) -> nx.Graph:
     Parameters
     ----------
     model
-        A `Model` or an undirected NetworkX graph. A graph only loses its self-loops and repeated edges.
+        A `Model`, a `GaussianField` or an undirected NetworkX graph, which only loses its self-loops and
+        repeated edges.
 
     Returns
     -------
@@ -30,7 +31,7 @@ def graph_of(model: Model | nx.Graph) -> nx.Graph:
     >>> list(mrf.graphs.graph_of(chain).edges)
     [('A', 'B'), ('B', 'C')]
     """
-    if not isinstance(model, Model):
+    if not hasattr(model, "scopes"):
         if not isinstance(model, nx.Graph) or model.is_directed():
             raise Refusal("Expected a Model or an undirected NetworkX graph; moralize a directed one first.")
         if not model.is_multigraph() and not nx.number_of_selfloops(model):

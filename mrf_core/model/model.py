@@ -403,5 +403,5 @@ class Model(KeepsReadOnly):
 
 def check_model(model: Any) -> Model:
     if not isinstance(model, Model):
-        raise Refusal(f"Expected a Model, but got {type(model).__name__}.")
+        raise Refusal(f"Expected a Model of discrete variables, but got {type(model).__name__}.")
     return model

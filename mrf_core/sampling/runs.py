@@ -1,17 +1,20 @@
 """Sampling in one call: burn in, record, and return the estimates."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ..arrays import frozen
 from ..checks import Seed, check_choice, check_count
+from ..dispatch import extensible
 from ..model import Model
 from ..solver import integer_seed
 from .samplers import GibbsSampler, MetropolisSampler, Sampler, Samples, check_sample_size
 from .walk import Start
 
 
+@extensible
 def gibbs(
     model: Model,
     sweeps: int,
@@ -30,7 +33,7 @@ def gibbs(
     Parameters
     ----------
     model
-        Any model.
+        Any model, or a `GaussianField`, for which the result is a `GaussianSamples`.
     sweeps
         How many to record.
     seed
@@ -173,7 +176,7 @@ def chains(
     >>> r_hat([run.samples[:, 0] for run in runs]) < 1.01
     True
     """
-    methods = {"gibbs": gibbs, "metropolis": metropolis}
+    methods: dict[str, Callable[..., Samples]] = {"gibbs": gibbs, "metropolis": metropolis}
     run = methods[check_choice("method", method, methods)]
     seeds = np.random.SeedSequence(integer_seed(seed)).generate_state(
         check_count("count", count, 1), np.uint64

@@ -11,6 +11,7 @@ from ..arrays import Ints
 from ..checks import check_choice, check_count, check_number, check_temperature
 from ..errors import Refusal
 from ..model import Labeling, Marginals, Model
+from ..model.model import check_model
 from ..solver import Solver
 
 TOLERANCE = 1e-9
@@ -80,7 +81,7 @@ class Decoded(Approximation):
         return f"energy {self.energy:.6g}"
 
 
-class Iteration(Solver):
+class FixedPoint(Solver):
     """A fixed-point iteration, whose sweep is `sweep_length` steps.
 
     Attributes
@@ -93,10 +94,9 @@ class Iteration(Solver):
 
     sweep_length: int
 
-    def __init__(self, model: Model, temperature: float, tolerance: float) -> None:
+    def __init__(self, temperature: float, tolerance: float) -> None:
         if check_number("tolerance", tolerance) < 0:
             raise Refusal(f"tolerance is {tolerance}, but it must be 0 or more.")
-        self.model = model
         self._temperature = check_temperature(temperature)
         self._tolerance = float(tolerance)
         self.iterations = 0
@@ -116,7 +116,7 @@ class Iteration(Solver):
     def sweep(self, n: int = 1) -> Self:
         """Up to `n` iterations, the first completing any that steps began. It stops once converged."""
         for _ in range(check_count("n", n)):
-            if self.converged:
+            if self.done:
                 break
             self._advance_to(self.sweep_length)
         return self
@@ -124,15 +124,6 @@ class Iteration(Solver):
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
         return f"<{type(self).__name__}: {self.iterations} iterations, {state}>"
-
-    @property
-    @abstractmethod
-    def marginals(self) -> Marginals:
-        """The present beliefs."""
-
-    @abstractmethod
-    def result(self) -> Approximation:
-        """The present beliefs, with the estimate of log Z or the assignment that they give."""
 
     @abstractmethod
     def _update(self, first: int, stop: int) -> bool:
@@ -144,6 +135,29 @@ class Iteration(Solver):
         if stop == self.sweep_length:
             self.iterations, self.converged = self.iterations + 1, not self._moved
             self._position, self._moved = 0, False
+
+
+class Iteration(FixedPoint):
+    """A fixed-point iteration on the beliefs of a discrete model."""
+
+    def __init__(self, model: Model, temperature: float, tolerance: float) -> None:
+        super().__init__(temperature, tolerance)
+        self.model = check_model(model)
+
+    @property
+    @abstractmethod
+    def marginals(self) -> Marginals:
+        """The present beliefs."""
+
+    @abstractmethod
+    def result(self) -> Approximation:
+        """The present beliefs, with the estimate of log Z or the assignment that they give."""
+
+
+def check_damping(damping: float | None) -> float | None:
+    if damping is not None and not 0 <= check_number("damping", damping) < 1:
+        raise Refusal(f"damping is {damping}, but it must be at least 0 and below 1.")
+    return damping
 
 
 class Propagation(Iteration):
@@ -159,10 +173,8 @@ class Propagation(Iteration):
         temperature: float = 1.0,
     ) -> None:
         super().__init__(model, temperature, tolerance)
-        if damping is not None and not 0 <= check_number("damping", damping) < 1:
-            raise Refusal(f"damping is {damping}, but it must be at least 0 and below 1.")
         self._maximum = check_choice("mode", mode, ["sum", "max"]) == "max"
-        self._chosen_damping = damping
+        self._chosen_damping = check_damping(damping)
         self._loopy = True
         self._start_messages(model)
 

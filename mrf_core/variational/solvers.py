@@ -1,6 +1,7 @@
 """Belief propagation and mean field in one call, by the fastest implementation that suits the model."""
 
 from ..checks import check_count, check_temperature
+from ..dispatch import extensible
 from ..model import Model
 from .grid_meanfield import GridMeanField
 from .grid_propagation import GridPropagation, suits_rows
@@ -72,6 +73,7 @@ def start_mean_field(
     return kind(model, start=start, tolerance=tolerance, temperature=temperature)
 
 
+@extensible
 def belief_propagation(
     model: Model,
     mode: str = "sum",
@@ -90,7 +92,7 @@ def belief_propagation(
     Parameters
     ----------
     model
-        Any model.
+        Any model, or a `GaussianField`, for which the result is a `GaussianApproximation`.
     mode
         "sum" for marginals, or "max" for max product, which takes a maximum in place of each sum.
     damping
@@ -131,6 +133,7 @@ def belief_propagation(
     return solver.sweep(check_count("max_iterations", max_iterations, 1)).result()
 
 
+@extensible
 def mean_field(
     model: Model,
     start: Beliefs = None,
@@ -146,7 +149,7 @@ def mean_field(
     Parameters
     ----------
     model
-        Any model.
+        Any model, or a `GaussianField`, for which the result is a `GaussianApproximation`.
     start
         A dict of weights for some variables, one list for all, or an array like `marginals.array`. The
         default is each variable's unary distribution, or one possible state if that would meet a hard zero.

@@ -1,0 +1,145 @@
+"""The graphical lasso: a sparse precision, and so a graph, from data."""
+
+from typing import Any
+
+import numpy as np
+
+from .._numba.compiling import kernel
+from ..arrays import Floats
+from ..checks import as_floats, check_positive
+from ..errors import Refusal
+from ..model.labelled import labelled_items
+from .field import GaussianField
+
+MAX_COLUMNS = 5000
+_TOLERANCE = 1e-8  # of a fitted correlation
+_MAX_SWEEPS = 1000
+_MAX_PASSES = 1000  # over one column's coefficients
+
+
+def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
+    """Learn a sparse Gaussian field, by maximising log det Q − tr(SQ) − α Σ |Qᵢⱼ|, summed over i ≠ j.
+
+    S is the correlation matrix, so the field is that of the standardised columns, and α has no units.
+
+    Parameters
+    ----------
+    data
+        Numbers, with a column for each variable: an array, a data frame or a dict of columns.
+    alpha
+        The penalty α. At 0, Q is S⁻¹; from the largest correlation up, no edge is left.
+
+    Returns
+    -------
+    GaussianField
+        With the columns' names, a dense `precision` and mean 0.
+
+    References
+    ----------
+    Friedman, Hastie and Tibshirani (2008), "Sparse inverse covariance estimation with the graphical lasso",
+    Biostatistics 9, 432.
+
+    Examples
+    --------
+    >>> import mrf_core as mrf
+    >>> field = mrf.graphical_lasso(mrf.datasets.marks(), alpha=0.5)
+    >>> field, field.precision[0].round(3).tolist()
+    (<GaussianField: 5 variables, 6 edges, 0 observed>, [1.005, -0.049, -0.042, 0.0, 0.0])
+    """
+    alpha = check_positive("alpha", alpha, or_zero=True)
+    names, table = _standardised(data)
+    rows, count = table.shape
+    correlations = table.T @ table / rows
+    np.fill_diagonal(correlations, 1.0)
+    if alpha:
+        return GaussianField(_penalised(correlations, alpha), names=names)
+    if rows <= count or np.linalg.eigvalsh(correlations)[0] < 1e-12:
+        cause = (
+            f"{count} columns need more than {rows} rows"
+            if rows <= count
+            else "some columns determine another"
+        )
+        raise Refusal(f"With no penalty the correlations are singular, since {cause}. Pass an alpha above 0.")
+    inverse = np.linalg.inv(correlations)
+    return GaussianField((inverse + inverse.T) / 2, names=names)
+
+
+def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
+    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
+        data = {name: [row.get(name, np.nan) for row in data] for name in data[0]}
+    names = None
+    if items := labelled_items(data):
+        names = [name for name, _ in items]
+        data = [_numbers(name, column) for name, column in items]
+    table = as_floats("data", data).T if names else as_floats("data", data)
+    if table.ndim != 2 or len(table) < 2 or not 1 <= table.shape[1] <= MAX_COLUMNS:
+        raise Refusal(
+            f"data has shape {table.shape}, but needs 2 or more rows of 1 to {MAX_COLUMNS:,} columns."
+        )
+    for faulty, fault in [
+        (~np.isfinite(table).all(0), "has a missing value, NaN or an infinite one. Drop or fill those rows"),
+        (table.min(0) == table.max(0), "is constant, so it has no correlation. Leave it out"),
+    ]:
+        if faulty.any():
+            raise Refusal(f"Column {(names or range(faulty.size))[faulty.argmax()]!r} {fault}.")
+    table -= table.mean(0)
+    table /= abs(table).max(0)  # so that no square overflows
+    return names, table / table.std(0)
+
+
+def _numbers(name: Any, column: Any) -> Floats:
+    try:
+        return as_floats("", column)
+    except Refusal:
+        raise Refusal(f"Column {name!r} holds text or a missing value, but it must be all numbers.") from None
+
+
+def _penalised(correlations: Floats, alpha: float) -> Floats:
+    count = len(correlations)
+    # The start is positive definite and within α of S, and every exact update keeps it so.
+    share = alpha / max(abs(correlations - np.eye(count)).max(), alpha)
+    covariance = (1 - share) * correlations + share * np.eye(count)
+    coefficients, change = np.zeros((count, count)), alpha
+    for _ in range(_MAX_SWEEPS):
+        enough = min(change, alpha) / 100
+        change = max(_regress(correlations, covariance, coefficients, j, alpha, enough) for j in range(count))
+        if change <= _TOLERANCE * min(alpha, 1):
+            diagonal = 1 / (1 - (coefficients * covariance).sum(1))
+            precision = np.diag(diagonal) - coefficients * diagonal[:, None]
+            return np.where(precision * precision.T > 0, (precision + precision.T) / 2, 0.0)
+        if not change < 2:
+            break
+    raise Refusal(
+        f"The lasso did not converge: some columns nearly determine others. Raise alpha from {alpha}."
+    )
+
+
+@kernel(fastmath={"contract"})
+def _regress(
+    correlations: Floats, covariance: Floats, coefficients: Floats, j: int, alpha: float, enough: float
+) -> float:
+    """A lasso of variable j on the rest, by coordinate descent. It gives the change in j's covariances."""
+    count, beta = len(covariance), coefficients[j]
+    fitted = np.zeros(count)
+    for k in range(count):
+        weight = beta[k]
+        if weight != 0:
+            for i in range(count):
+                fitted[i] += weight * covariance[k, i]
+    for _ in range(_MAX_PASSES):
+        largest = 0.0
+        for k in range(count):
+            target = correlations[j, k] - fitted[k] + beta[k]
+            shrunk = target - min(max(target, -alpha), alpha)
+            step = shrunk - beta[k]
+            if k != j and step != 0:
+                beta[k], largest = shrunk, max(largest, abs(step))
+                for i in range(count):
+                    fitted[i] += step * covariance[k, i]
+        if largest <= enough:
+            break
+    change, fitted[j] = 0.0, 1.0
+    for i in range(count):
+        change = max(change, abs(fitted[i] - covariance[j, i]))
+        covariance[j, i] = covariance[i, j] = fitted[i]
+    return change
