@@ -27,7 +27,7 @@ from .likelihood import observed_rows
 from .pseudo import Completed, frequencies, is_dense, pseudo_loss
 from .quasi_newton import QuasiNewton
 from .regressions import Centring
-from .statistics import Expectation, count_entries
+from .statistics import Expectation
 from .tables import Tables
 from .training import Trainer
 
@@ -129,7 +129,10 @@ def fit(
     for start in range(restarts if fitter._has_hidden else 1):
         if start:
             fitter._start()
-        if fitter.sweep(max_steps).converged and (best is None or fitter._optimiser.total < best[0]):
+        limit = fitter.steps + max_steps
+        while fitter.steps < limit and not fitter.converged:
+            fitter.step()
+        if fitter.converged and (best is None or fitter._optimiser.total < best[0]):
             best = fitter._optimiser.total, fitter.model()
     if best is None:
         raise Refusal(
@@ -330,11 +333,8 @@ class Fitter(Trainer):
         model, data = self._tables.model(energies), self._completed
         if data.fraction:
             data.draw(model, 10)
-        self._conditionals = pseudo_loss(model, data)
-        at = self._data[2][data.origin]
-        self._seen = self._tables.arities * count_entries(
-            model.factor_arrays, self._variables, data.rows, data.shares, at
-        )
+        self._conditionals, counts = pseudo_loss(model, data, self._data[2])
+        self._seen = self._tables.arities * counts
 
     def _likelihood_loss(self, energies: Floats) -> tuple[float, Floats, Floats]:
         model = self._tables.model(energies)
@@ -354,7 +354,9 @@ class Fitter(Trainer):
         self, energies: Floats, loss: float, gradient: Floats, seen: Floats
     ) -> tuple[float, Floats, Floats]:
         """Dividing by an entry's frequency, as proportional fitting does, lets rare entries keep pace."""
-        curvature = np.maximum(np.abs(seen), np.abs(seen - gradient)) * self._tables.leverage
+        curvature = np.abs(seen - gradient)  # the expected weight; tied factors' weights may be negative
+        np.maximum(curvature, seen, out=curvature)
+        curvature *= self._tables.leverage
         curvature += self._l2 + self._tolerance
         gradient += self._l2 * energies
         return loss + self._ridge(energies), gradient, curvature

@@ -12,7 +12,7 @@ from ..model import FactorArrays, Model, Variables
 from ..model.flat import Flat, Incidence
 from .data import MISSING
 from .regressions import Regressions
-from .statistics import batches, entry_of, table_sizes
+from .statistics import batches, count_entries, entry_of, table_sizes
 
 Loss = Callable[[FactorArrays], tuple[float, Floats]]
 
@@ -54,17 +54,27 @@ class Completed:
 
 def frequencies(variables: Variables, rows: Ints, shares: Floats, prior: float) -> Floats:
     """Each state's share of its column's seen cells, after adding `prior` to its weight."""
-    first, seen = variables.state_start[:-1].astype(np.intp), rows != MISSING
-    weights = np.broadcast_to(shares[:, None], rows.shape)[seen]
-    counts = np.bincount((rows + first)[seen], weights, variables.state_start[-1]) + prior
+    first, columns = (
+        variables.state_start[:-1].astype(np.intp),
+        zip(rows.T, variables.cardinalities, strict=True),
+    )
+    counts = prior + np.concatenate(
+        [np.bincount(cells + 1, shares, states + 1)[1:] for cells, states in columns]
+    )
     return counts / np.add.reduceat(counts, first).repeat(variables.cardinalities)
 
 
-def pseudo_loss(model: Model, data: Completed) -> Loss:
-    """For any tables on the scopes of `model`: −Σᵢ log P(xᵢ | the rest) over seen cells, and its gradient."""
+def pseudo_loss(model: Model, data: Completed, at: Ints) -> tuple[Loss, Floats]:
+    """−Σᵢ log P(xᵢ | the rest) over the seen cells with its gradient, for any tables on `model`'s scopes.
+
+    Also each entry's weight in the data. `at` holds the rows' numbers, to name one that is impossible.
+    """
+    factors = model.factor_arrays
     if is_dense(model, len(data.rows)):
-        return Regressions(model.variables, data.rows, data.seen, data.shares)
-    return partial(_factor_by_factor, model, data)
+        regressions = Regressions(model.variables, data.rows, data.seen, data.shares)
+        return regressions, regressions.counts(factors)
+    counts = count_entries(factors, model.variables, data.rows, data.shares, at[data.origin])
+    return partial(_factor_by_factor, model, data), counts
 
 
 def is_dense(model: Model, rows: int) -> bool:

@@ -13,6 +13,7 @@ from .._numba.elementary import exp_minus, log_of
 from .._numba.lanes import LANES, load, spread, store
 from .._numba.memory import aligned
 from ..arrays import Bools, Floats, Ints, frozen, starts
+from ..copying import KeepsReadOnly
 from ..model import FactorArrays, Variables
 
 _LOWEST = -600.0  # a conditional's energy, below which exp would overflow
@@ -44,7 +45,14 @@ class _Sparse(NamedTuple):
         return cls(start.astype(np.int64), flat - flat // width * width)
 
 
-class Regressions:
+class _Batch(NamedTuple):
+    x: _Sparse
+    transposed: _Sparse
+    seen: Bools  # by rank
+    shares: Floats
+
+
+class Regressions(KeepsReadOnly):
     """For complete `rows`, of which only the `seen` cells are predicted."""
 
     def __init__(self, variables: Variables, rows: Ints, seen: Bools, shares: Floats) -> None:
@@ -57,13 +65,15 @@ class Regressions:
         self._rank = np.argsort(order)
         level_start = starts(np.bincount(level[level >= 0].astype(np.intp)))
         column = np.where(level < 0, -1, level_start[level] + self._rank[owner])
-        self._count = count = int(level_start[-1])
+        count = int(level_start[-1])
         rank = np.zeros(count + 1, np.int64)
         rank[column] = self._rank[owner]
         baseline = np.flatnonzero(level < 0) - state_start[:-1]
         self._columns = _Columns._make(map(frozen, (state_start, column, baseline, level_start, rank)))
-        self._width = (-(-count // LANES) | 1) * LANES  # odd, so that the rows share the cache evenly
-        self._size = size = min(max(count, 256), 1024, len(rows))
+        width = (-(-count // LANES) | 1) * LANES  # odd, so that the rows share the cache evenly
+        size = min(max(count, 256), 1024, len(rows))
+        self._couplings, self._slopes = aligned((2, count + 1, width), 0.0)
+        self._local, self._surprises = aligned((size, width), 0.0), np.empty((size, len(variables)))
         self._batches = []
         for first in range(0, len(rows), size):
             batch = slice(first, first + size)
@@ -71,31 +81,47 @@ class Regressions:
             x[np.arange(len(x))[:, None], column[states[batch]]] = True  # baselines fill the last column
             x[:, -1] = True
             predicted = np.ascontiguousarray(seen[batch][:, order])
-            self._batches.append((_Sparse.of(x), _Sparse.of(x.T), predicted, shares[batch].copy()))
+            self._batches.append(_Batch(_Sparse.of(x), _Sparse.of(x.T), predicted, shares[batch].copy()))
 
     def __call__(self, factors: FactorArrays) -> tuple[float, Floats]:
         """−Σ share · Σᵢ log P(xᵢ | the rest), and its gradient by each entry of the tables."""
-        couplings, local, surprises = self._start(factors)
-        slopes, loss = aligned(couplings.shape, 0.0), 0.0
-        for x, transposed, seen, shares in self._batches:
-            _multiply(x, couplings, local, False)
-            loss += _residuals(self._columns, x, seen, shares, local, surprises)
-            _multiply(transposed, local, slopes, True)
-        return loss, _as_tables(self._columns, factors, slopes)
+        _as_matrix(self._columns, factors, self._couplings)
+        loss = 0.0
+        for index, batch in enumerate(self._batches):
+            loss += self._predict(batch)
+            _multiply(batch.transposed, self._local, self._slopes, index > 0)
+        return loss, _as_tables(self._columns, factors, self._slopes)
 
     def surprises(self, factors: FactorArrays) -> Floats:
         """−log P(xᵢ | the rest) for each cell."""
-        (couplings, local, surprises), parts = self._start(factors), []
-        for x, _, seen, shares in self._batches:
-            _multiply(x, couplings, local, False)
-            _residuals(self._columns, x, seen, shares, local, surprises)
-            parts.append(surprises[: len(seen), self._rank])
+        _as_matrix(self._columns, factors, self._couplings)
+        parts = []
+        for batch in self._batches:
+            self._predict(batch)
+            parts.append(self._surprises[: len(batch.seen), self._rank])
         return np.concatenate(parts)
 
-    def _start(self, factors: FactorArrays) -> tuple[Floats, Floats, Floats]:
-        couplings = aligned((self._count + 1, self._width), 0.0)
-        _as_matrix(self._columns, factors, couplings)
-        return couplings, aligned((self._size, self._width), 0.0), np.empty((self._size, self._rank.size))
+    def counts(self, factors: FactorArrays) -> Floats:
+        """As `count_entries`, but from XᵀX, which is several times quicker."""
+        for index, (x, transposed, _, shares) in enumerate(self._batches):
+            row = np.repeat(np.arange(shares.size), np.diff(x.start).astype(np.intp))
+            kept = x.ones < len(self._slopes) - 1
+            self._local.fill(0)
+            self._local[row[kept], x.ones[kept]] = shares[row[kept]]
+            _multiply(transposed, self._local, self._slopes, index > 0)
+        self._slopes[:-1] /= 2  # each pair is there twice
+        counts = _as_tables(self._columns, factors, self._slopes)
+        first, last = (
+            factors.scope_variables[at] for at in (factors.scope_start[:-1], factors.scope_start[1:] - 1)
+        )
+        baseline, states = self._columns.baseline, np.diff(self._columns.state_start)
+        corners = factors.table_start + baseline[last] + (first != last) * baseline[first] * states[last]
+        np.add.at(counts, corners.astype(np.intp), factors.weights)
+        return counts
+
+    def _predict(self, batch: _Batch) -> float:
+        _multiply(batch.x, self._couplings, self._local, False)
+        return _residuals(self._columns, batch.x, batch.seen, batch.shares, self._local, self._surprises)
 
 
 @kernel
@@ -157,9 +183,21 @@ def _states(columns: _Columns, variable: int) -> tuple[int, int, int]:
     return first, columns.state_start[variable + 1] - first, columns.baseline[variable]
 
 
+@helper
+def _add_transpose(matrix: Floats) -> None:
+    """To all but the last row, in bands that stay in the cache."""
+    size = len(matrix) - 1
+    for band in range(0, size, 16):
+        for column in range(band, size):
+            for row in range(band, min(band + 16, column)):
+                i, j = np.uint64(row), np.uint64(column)
+                matrix[i, j] = matrix[j, i] = matrix[i, j] + matrix[j, i]
+
+
 @kernel
 def _as_matrix(columns: _Columns, factors: FactorArrays, couplings: Floats) -> None:
     """Each table, less its baselines' row and column. Those go to the last row of W, the intercepts."""
+    couplings.fill(0.0)
     table, column = factors.tables, columns.column
     for factor in range(factors.weights.size):
         start, weight = factors.table_start[factor], factors.weights[factor]
@@ -178,12 +216,13 @@ def _as_matrix(columns: _Columns, factors: FactorArrays, couplings: Floats) -> N
                     if b != base_j:
                         coupling = weight * (table[start + a * width + b] - table[base + b] - own)
                         couplings[column[i + a], column[j + b]] += coupling
-                        couplings[column[j + b], column[i + a]] += coupling
+    _add_transpose(couplings)
 
 
 @kernel
 def _as_tables(columns: _Columns, factors: FactorArrays, slopes: Floats) -> Floats:
-    """The chain rule through `_as_matrix`."""
+    """The chain rule through `_as_matrix`. It overwrites `slopes`."""
+    _add_transpose(slopes)
     table, column = np.zeros(factors.tables.size), columns.column
     for factor in range(factors.weights.size):
         start, weight = factors.table_start[factor], factors.weights[factor]
@@ -200,9 +239,7 @@ def _as_tables(columns: _Columns, factors: FactorArrays, slopes: Floats) -> Floa
                 own = weight * slopes[-1, column[i + a]]
                 for b in range(width):
                     if b != base_j:
-                        slope = weight * (
-                            slopes[column[i + a], column[j + b]] + slopes[column[j + b], column[i + a]]
-                        )
+                        slope = weight * slopes[column[i + a], column[j + b]]
                         table[start + a * width + b] += slope
                         table[base + b] -= slope
                         own -= slope
@@ -211,7 +248,7 @@ def _as_tables(columns: _Columns, factors: FactorArrays, slopes: Floats) -> Floa
     return table
 
 
-class Centring:
+class Centring(KeepsReadOnly):
     """Pair tables act on indicators less their means, so that a change in one barely moves the marginals.
 
     It is a change of the unary tables' coordinates, in which descent takes several times fewer steps.

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._numba.compiling import helper, kernel
 from ..arrays import Floats, Ints, frozen, starts
+from ..copying import KeepsReadOnly
 from ..elimination import TooWide
 from ..elimination.tree import Tree
 from ..errors import Refusal
@@ -103,7 +104,7 @@ class _Forest(Tree):
         return -float(self._tables.shift.sum(axis=0) @ np.append(of_factors, of_variables))
 
 
-class Expectation:
+class Expectation(KeepsReadOnly):
     """The E step of EM. All rows' missing cells are summed out at once, as unconnected parts of a model."""
 
     def __init__(

@@ -34,7 +34,7 @@ def learn(data: Any, structure: str = "sparse", penalty: float | None = None, se
         from the model as it goes. "tree" gives the spanning tree of greatest mutual information.
     penalty
         For "sparse": about the least correlation, beyond what the other edges explain, that earns an edge.
-        At 1 there are none. By default it is cross-validated, as by `learning.PenaltyPath`.
+        Above 1 there are none. By default it is cross-validated, as by `learning.PenaltyPath`.
     seed
         For the folds, and the draws of missing values.
 
@@ -86,8 +86,8 @@ class PenaltyPath:
     --------
     >>> from mrf_core import learning
     >>> path = learning.PenaltyPath({"rain": ["no", "yes"] * 20, "grass": ["dry", "wet"] * 20}).run()
-    >>> len(path.model(1).factors), len(path.model(path.best).factors)
-    (2, 3)
+    >>> path.penalties[:3], len(path.model(path.best).factors)
+    ([1.0, 0.66, 0.46], 3)
     """
 
     def __init__(self, data: Any, seed: Seed = 0) -> None:

@@ -5,12 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, frozen, starts
+from ..copying import KeepsReadOnly
 from ..errors import Refusal
 from ..model import FactorArrays, Model
 from .statistics import entries_of, table_sizes
 
 
-class Tables:
+class Tables(KeepsReadOnly):
     """`blank` holds the model's factors, with tables that are 0 but for the hard zeros.
 
     For each entry, `arities` has its factor's arity, `uses` the total weight of the factors that share it,
