@@ -17,6 +17,7 @@ from .elimination import TooWide as TooWide
 from .elimination import exact as exact
 from .elimination import most_probable as most_probable
 from .errors import Refusal as Refusal
+from .formats import read_bif as read_bif
 from .formats import read_csv as read_csv
 from .formats import read_evidence as read_evidence
 from .formats import read_uai as read_uai

@@ -1,27 +1,26 @@
 """A linear-chain conditional random field for tagging, trained beside a per-word classifier."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, frozen, starts
-from ..checks import Seed, check_count
+from ..arrays import Floats, Ints, frozen
+from ..checks import Seed, check_count, check_positive
 from ..copying import KeepsReadOnly
 from ..errors import Refusal
 from ..model import Model
 from ..model.display import SHOWN_ROWS, html_table
-from ..special import log_softmax
-from .chain import forward_backward, viterbi
-from .training import Adam, Parts, Trainer, part
-from .words import FEATURES_PER_WORD, split_words, word_features
+from .chain import backward_pass, forward_pass, softmax_rows, viterbi
+from .linear import AdaGrad, linear_gradient, linear_scores
+from .sentences import UNKNOWN_WORD, ArrayReader, Batch, Tag, Text, WordReader, checked
+from .training import Parts, Trainer, part
 
-Tagged = Sequence[tuple[str, str]]  # one sentence of (word, tag) pairs
-
-_DROPOUT = 0.15  # how often training hides a word's identity, so that shape and context learn to stand in
-_RIDGE = 1e-4
-_UNUSED, _UNKNOWN_WORD = 0, 1  # rows of the weights; the first stays 0, for features that training never met
+MAX_PARAMETERS = 2**28
+_DROPOUT = 0.1  # how often training hides a word's identity, so that shape and context learn to stand in
+_STRIDE = 30  # the length of a feature's first step, in learning rates
+_SCORED_AT_ONCE = 32  # sentences, whose trellises then fit in the cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +30,7 @@ class Tagging(KeepsReadOnly):
     Attributes
     ----------
     words, known
-        The words, and whether training met each.
+        The words, and whether training met each. The rows of a feature array are "0", "1", …
     tags, classifier_tags
         The MAP tags, by Viterbi; and those of the per-word classifier.
     scores
@@ -48,8 +47,8 @@ class Tagging(KeepsReadOnly):
 
     words: tuple[str, ...]
     known: tuple[bool, ...]
-    tags: tuple[str, ...]
-    classifier_tags: tuple[str, ...]
+    tags: tuple[Tag, ...]
+    classifier_tags: tuple[Tag, ...]
     scores: Floats
     forward: Floats
     backward: Floats
@@ -68,16 +67,8 @@ class Tagging(KeepsReadOnly):
         return html_table("Tags", ("Word", "CRF", "Per-word classifier"), rows, len(self.words))
 
 
-class _Text(NamedTuple):
-    """Sentences end to end."""
-
-    features: Ints  # (words, features per word): rows of the weights
-    tags: Ints
-    starts: Ints
-
-
 class CRF(Trainer):
-    """A linear-chain conditional random field for tagging, trained by stochastic gradient with Adam.
+    """A linear-chain conditional random field for tagging, trained by stochastic gradient with AdaGrad.
 
     P(tags | words) ∝ exp(Σ weights[feature, tag] + Σ transitions[tag, next tag]). A per-word classifier
     trains beside it on the same features and batches, and lacks only the transitions.
@@ -85,11 +76,12 @@ class CRF(Trainer):
     Parameters
     ----------
     sentences
-        To train on; each is a list of (word, tag) pairs.
+        To train on. Each is a list of (word, tag) pairs; or, for features of your own, one pair of an array
+        of shape (tokens, features), dense or SciPy sparse, and the tokens' tags.
     held_out
         Sentences for `evaluate`.
     learning_rate
-        Adam's, at the start.
+        At the start. Each feature's steps shrink as its gradients add up.
     batch_size
         Sentences in each step.
     seed
@@ -99,10 +91,14 @@ class CRF(Trainer):
     ----------
     tags
         The tags of the training sentences, sorted.
+    features
+        Each feature's row of `weights`, by its name or its column.
 
     References
     ----------
     Lafferty, McCallum and Pereira (2001), Conditional random fields, ICML.
+
+    Duchi, Hazan and Singer (2011), Journal of Machine Learning Research 12, 2121.
 
     Examples
     --------
@@ -110,50 +106,64 @@ class CRF(Trainer):
     >>> crf = learning.CRF([[("we", "PRON"), ("fish", "VERB")], [("the", "DET"), ("fish", "NOUN")]])
     >>> crf.sweep(50).tag("the fish")
     <Tagging: the/DET fish/NOUN>
+    >>> crf = learning.CRF([([[0.2], [3.1], [2.8]], ["rest", "run", "run"])])
+    >>> crf.sweep(50).tag([[0.1], [3.0]]).tags
+    ('rest', 'run')
     """
 
-    weights: Floats = part(0, "Shape (features + 2, tags); `features` gives each feature's row.")
+    weights: Floats = part(0, "Shape (rows, tags); `features` gives each feature's row.")
     transitions: Floats = part(1, "Shape (tags, tags); rows are the earlier tag.")
     classifier_weights: Floats = part(2, "The per-word classifier's, shaped like `weights`.")
 
     def __init__(
         self,
-        sentences: Iterable[Tagged],
-        held_out: Iterable[Tagged] = (),
+        sentences: Iterable[Any],
+        held_out: Iterable[Any] = (),
         *,
         learning_rate: float = 0.05,
         batch_size: int = 16,
         seed: Seed = 0,
     ) -> None:
-        training = _checked(sentences)
-        if not training:
-            raise Refusal("There are no sentences to train on. Give lists of (word, tag) pairs.")
-        self.tags = tuple(sorted({tag for sentence in training for _, tag in sentence}))
-        seen = dict.fromkeys(
-            (word, at == 0) for sentence in training for at, (word, _) in enumerate(sentence)
-        )
-        names = dict.fromkeys(name for word in seen for name in word_features(*word))
-        self.features = {name: row for row, name in enumerate(names, 2)}  # each one's row of `weights`
-        self._training = self._encode(training)
-        self._held_out = self._encode(_checked(held_out))
+        rate = _STRIDE * check_positive("learning_rate", learning_rate)
         self._size = check_count("batch_size", batch_size, 1)
-        table, links = (len(names) + 2, len(self.tags)), (len(self.tags),) * 2
-        self._shapes = table, links, table
-        super().__init__(np.zeros(sum(rows * columns for rows, columns in self._shapes)), seed)
-        self._parts = Parts(self.parameters, self._shapes)
-        self._optimiser = Adam(self.parameters.size, learning_rate)
+        inputs, tags, has_arrays = checked(sentences)
+        if not inputs:
+            raise Refusal("There are no sentences to train on. Give lists of (word, tag) pairs.")
+        self.tags = tuple(sorted(set().union(*tags), key=lambda tag: (isinstance(tag, str), tag)))
+        self._reader = ArrayReader(inputs[0]) if has_arrays else WordReader()
+        self._training = Text.of(self._reader.read(inputs, learn=True), tags, self.tags)
+        inputs, tags, _ = checked(held_out, has_arrays)
+        self._held_out = Text.of(self._reader.read(inputs), tags, self.tags) if inputs else self._training
 
-    def tag(self, sentence: str | Sequence[str]) -> Tagging:
-        """Tag a text or a list of words, by Viterbi and forward-backward."""
-        words = split_words(sentence)
-        features, ends = self._features([words]), np.array([0, len(words)])
-        scores = _scores(self.weights, features)
-        forward, backward, _, log_z = forward_backward(scores, self.transitions, ends)
+        rows, count = self._reader.size, len(self.tags)
+        if (size := (2 * rows + count) * count) > MAX_PARAMETERS:
+            raise Refusal(
+                f"{rows:,} features and {count:,} tags make {size:,} parameters; "
+                f"the limit is {MAX_PARAMETERS:,}. Use fewer of either."
+            )
+        super().__init__(np.zeros(size), seed)
+        self._parts = Parts(self.parameters, [(rows, count), (count, count), (rows, count)])
+        own, classifier = (self._reader.optimiser(rate, self._training.table) for _ in range(2))
+        self._optimisers = own, AdaGrad(rate, np.ones(count)), classifier
+        self._queue = np.empty(0, np.int64)  # the sentences still to come in this shuffled pass
+
+    @property
+    def features(self) -> dict[Any, int]:
+        return self._reader.rows
+
+    def tag(self, sentence: Any) -> Tagging:
+        """Tag a text, a list of words or a feature array, by Viterbi and forward-backward."""
+        words, features = self._reader.read_one(sentence)
+        scores, ends = linear_scores(self.weights, *features), np.array([0, len(words)], np.int64)
+        (local, log_z), links = softmax_rows(scores), np.exp(self.transitions)
+        forward, sums = forward_pass(local, links, ends)
+        backward = backward_pass(local, links, ends, forward, sums)[0]
         path, best, came_from = viterbi(scores, self.transitions, ends)
-        alone = np.exp(log_softmax(_scores(self.classifier_weights, features), axis=1)) if words else scores
+        alone = softmax_rows(linear_scores(self.classifier_weights, *features))[0]
+        known = (features.index[features.start[:-1]] != UNKNOWN_WORD) | isinstance(self._reader, ArrayReader)
         return Tagging(
             words=words,
-            known=tuple((features[:, 0] != _UNKNOWN_WORD).tolist()),
+            known=tuple(known.tolist()),
             tags=tuple(self.tags[tag] for tag in path),
             classifier_tags=tuple(self.tags[tag] for tag in alone.argmax(axis=1)),
             scores=frozen(scores),
@@ -163,12 +173,12 @@ class CRF(Trainer):
             best=frozen(best),
             came_from=frozen(came_from),
             classifier_marginals=frozen(alone),
-            log_z=log_z,
+            log_z=log_z + float(np.log(sums).sum()),
         )
 
-    def model(self, sentence: str | Sequence[str]) -> Model:
+    def model(self, sentence: Any) -> Model:
         """P(tags | sentence) as a chain whose variables are the positions 0, 1, 2, …"""
-        scores = _scores(self.weights, self._features([split_words(sentence)]))
+        scores = linear_scores(self.weights, *self._reader.read_one(sentence)[1])
         model = Model(dict.fromkeys(range(len(scores)), self.tags))
         for position, row in enumerate(scores):
             model.add_energy([position], -row)
@@ -178,85 +188,55 @@ class CRF(Trainer):
 
     def evaluate(self) -> dict[str, float]:
         """Scores per word, on the held-out sentences if there are any, and else on the training ones."""
-        text = self._held_out if self._held_out.tags.size else self._training
-        scores, alone = _scores(self.weights, text.features), _scores(self.classifier_weights, text.features)
-        log_z = forward_backward(scores, self.transitions, text.starts)[3]
-        return {
-            "log_likelihood": (self._path_score(text, scores) - log_z) / text.tags.size,
-            "accuracy": float(np.mean(viterbi(scores, self.transitions, text.starts)[0] == text.tags)),
-            "classifier_accuracy": float(np.mean(alone.argmax(axis=1) == text.tags)),
-        }
+        text, links, totals = self._held_out, np.exp(self.transitions), np.zeros(3)
+        for first in range(0, text.sentences, _SCORED_AT_ONCE):
+            batch = text.batch(np.arange(first, min(first + _SCORED_AT_ONCE, text.sentences)))
+            scores = linear_scores(self.weights, *batch.features)
+            local, log_z = softmax_rows(scores)
+            log_z += np.log(forward_pass(local, links, batch.starts)[1]).sum()
+            totals += (
+                scores[batch.truth].sum() + self.transitions[batch.pairs].sum() - log_z,
+                np.sum(viterbi(scores, self.transitions, batch.starts)[0] == batch.tags),
+                np.sum(linear_scores(self.classifier_weights, *batch.features).argmax(axis=1) == batch.tags),
+            )
+        names = "log_likelihood", "accuracy", "classifier_accuracy"
+        return dict(zip(names, (totals / text.tags.size).tolist(), strict=True))
+
+    def step(self) -> None:
+        """Learn from one batch. It touches few of the weights, so it checks those, and copies none."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._train()
+        self.steps += 1
 
     def _train(self) -> None:
-        text = self._training
-        chosen = self._rng.integers(text.starts.size - 1, size=self._size)
-        words = np.concatenate([np.arange(text.starts[at], text.starts[at + 1]) for at in chosen])
-        features = text.features[words]
-        features[self._rng.random(len(words)) < _DROPOUT, 0] = _UNKNOWN_WORD
-        batch = _Text(features, text.tags[words], starts(text.starts[chosen + 1] - text.starts[chosen]))
-        self._optimiser.update(self.parameters, self._loss(batch)[1] + _RIDGE * self.parameters)
+        if not self._queue.size:
+            self._queue = self._rng.permutation(self._training.sentences)
+        batch, self._queue = self._training.batch(self._queue[: self._size]), self._queue[self._size :]
+        if isinstance(self._reader, WordReader):
+            start, index, _ = batch.features
+            index[start[:-1][self._rng.random(batch.tags.size) < _DROPOUT]] = UNKNOWN_WORD
+        moves, gradients = [], self._gradients(batch)
+        for table, optimiser, (rows, gradient) in zip(self._parts, self._optimisers, gradients, strict=True):
+            moved, largest = optimiser.moved(table, rows, gradient)
+            if not largest <= self.largest_parameter:  # NaN fails this too
+                raise self._diverged(f"a parameter grew past ±{self.largest_parameter:g}")
+            moves.append((table, rows, moved))
+        for table, rows, moved in moves:
+            table[rows] = moved
 
-    def _loss(self, text: _Text) -> tuple[float, Floats]:
-        """The two models' negative log-likelihoods per sentence, summed, and the gradient."""
-        gradient = np.zeros_like(self.parameters)
-        by_weight, by_transition, by_classifier_weight = Parts(gradient, self._shapes)
-        scores, truth = _scores(self.weights, text.features), np.eye(len(self.tags))[text.tags]
-        forward, backward, counts, log_z = forward_backward(scores, self.transitions, text.starts)
-        alone = log_softmax(_scores(self.classifier_weights, text.features), axis=1)
+    def _gradients(self, batch: Batch) -> list[tuple[Ints, Floats]]:
+        """Of the two negative log-likelihoods, for each of the three tables: some rows, and their values."""
+        local, links = softmax_rows(linear_scores(self.weights, *batch.features))[0], np.exp(self.transitions)
+        forward, sums = forward_pass(local, links, batch.starts)
+        backward, counts = backward_pass(local, links, batch.starts, forward, sums)
+        marginals = forward * backward
+        alone = softmax_rows(linear_scores(self.classifier_weights, *batch.features))[0]
         # Each gradient is the model's expected count minus the data's count.
-        np.add.at(by_weight, text.features, (forward * backward - truth)[:, None])
-        np.add.at(by_classifier_weight, text.features, (np.exp(alone) - truth)[:, None])
-        by_transition += counts
-        np.subtract.at(by_transition, _neighbouring_tags(text), 1)
-        loss = log_z - self._path_score(text, scores) - float((alone * truth).sum())
-        return loss / (text.starts.size - 1), gradient / (text.starts.size - 1)
-
-    def _path_score(self, text: _Text, scores: Floats) -> float:
-        own = scores[np.arange(len(scores)), text.tags].sum()
-        return float(own + self.transitions[_neighbouring_tags(text)].sum())
-
-    def _features(self, sentences: Iterable[Sequence[str]]) -> Ints:
-        keys = [(word, at == 0) for sentence in sentences for at, word in enumerate(sentence)]
-        unseen = [_UNKNOWN_WORD] + [_UNUSED] * (FEATURES_PER_WORD - 1)
-        rows = {key: list(map(self.features.get, word_features(*key), unseen)) for key in set(keys)}
-        return np.array([rows[key] for key in keys], np.int64).reshape(-1, FEATURES_PER_WORD)
-
-    def _encode(self, sentences: list[Tagged]) -> _Text:
-        indices = {tag: index for index, tag in enumerate(self.tags)}
-        for row, sentence in enumerate(sentences):
-            for column, (_, tag) in enumerate(sentence):
-                if tag not in indices:
-                    raise Refusal(
-                        f"Held-out row {row}, column {column} has the tag {tag!r}, which training lacks."
-                    )
-        return _Text(
-            self._features([word for word, _ in sentence] for sentence in sentences),
-            np.array([indices[tag] for sentence in sentences for _, tag in sentence], np.int64),
-            starts(np.array([len(sentence) for sentence in sentences], np.int64)),
-        )
-
-
-def _scores(weights: Floats, features: Ints) -> Floats:
-    return weights[features].sum(axis=1)
-
-
-def _neighbouring_tags(text: _Text) -> tuple[Ints, Ints]:
-    later = np.delete(np.arange(text.tags.size), text.starts[:-1])
-    return text.tags[later - 1], text.tags[later]
-
-
-def _checked(sentences: Iterable[Tagged]) -> list[Tagged]:
-    if not isinstance(sentences, Iterable):
-        raise Refusal(f"Expected a list of tagged sentences; got {sentences!r:.60}.")
-    rows = list(sentences)
-    for row, sentence in enumerate(rows):
-        if not isinstance(sentence, list | tuple) or not sentence:
-            raise Refusal(f"Row {row} is {sentence!r:.60}; expected a list of one or more (word, tag) pairs.")
-        for column, pair in enumerate(sentence):
-            match pair:
-                case (str(), str()):
-                    continue
-            raise Refusal(
-                f"Row {row}, column {column} is {pair!r:.60}; expected a (word, tag) pair of strings."
-            )
-    return rows
+        marginals[batch.truth] -= 1
+        alone[batch.truth] -= 1
+        np.subtract.at(counts, batch.pairs, 1.0)
+        return [
+            linear_gradient(marginals, len(self.weights), *batch.features),
+            (np.arange(len(counts), dtype=np.int64), counts),
+            linear_gradient(alone, len(self.weights), *batch.features),
+        ]

@@ -69,10 +69,7 @@ class Trainer(KeepsReadOnly, ABC):
             runaway = self._runaway()
         if runaway:
             self.parameters[:] = before
-            raise Diverged(
-                f"Training diverged at step {self.steps + 1}: {runaway}. "
-                "Start again with a lower learning rate."
-            )
+            raise self._diverged(runaway)
         self.steps += 1
 
     def sweep(self, count: int = 1) -> Self:
@@ -93,6 +90,11 @@ class Trainer(KeepsReadOnly, ABC):
         if np.abs(self.parameters).max(initial=0) <= self.largest_parameter:  # NaN fails this too
             return None
         return f"a parameter grew past ±{self.largest_parameter:g}"
+
+    def _diverged(self, cause: str) -> Diverged:
+        return Diverged(
+            f"Training diverged at step {self.steps + 1}: {cause}. Start again with a lower learning rate."
+        )
 
     def __copy__(self) -> Self:
         """A copy that shared its parameters would train its original."""

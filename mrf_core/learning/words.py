@@ -28,15 +28,22 @@ def split_words(sentence: str | Sequence[str]) -> tuple[str, ...]:
 
 def word_features(word: str, first: bool) -> tuple[str, ...]:
     """The word itself, and then what an unknown word has too. None of them looks at a neighbour."""
+    lower = word.lower()
     if word[:1].isdigit():
         shape = "digits"
-    elif not any(map(str.isalpha, word)):
+    elif not word[:1].isalpha():
         shape = "mark"
-    elif word[0].isupper():
-        shape = "capital, first" if first else "capital"
-    else:
+    elif not word[0].isupper():
         shape = "lower"
-    lower = word.lower()
-    stem = lower if shape in ("lower", "capital, first") else ""  # a name's ending says nothing
-    endings = (f"last {count}={stem[-count:] if len(stem) > count + 1 else ''}" for count in (1, 2, 3))
-    return f"word={lower}", f"shape={shape}", *endings, "bias"
+    elif word[1:].isupper():
+        shape = "all capitals"
+    else:
+        shape = "capital, first" if first else "capital"
+    return (
+        f"word={lower}",
+        f"shape={shape}, hyphen" if "-" in word else f"shape={shape}",
+        f"last 1={lower[-1:]}, {shape}",  # a name's last letter says something else
+        f"last 2={lower[-2:]}",
+        f"last 3={lower[-3:]}",
+        "bias",
+    )

@@ -29,7 +29,8 @@ def test_learning(reader):
 
 def test_rbm(reader):
     lab = reader.open_lab("rbm")
-    assert lab.readout("Exact log") == "−11.09"
+    expect(lab.root).to_contain_text("Alpaydin")
+    assert lab.set("pictures", "bars").readout("Exact log") == "−11.09"
     assert train(lab, 20).number("Exact log") > -8
 
     dreams = lab.root.locator("canvas").nth(2)
@@ -52,7 +53,7 @@ def test_crf(reader):
     assert lab.number("CRF, held out") > lab.number("Classifier, held out") > 60
     lab.root.get_by_label("Try a sentence").select_option("They zorp the zorp.")
     expect(lab.root.locator(".trellis")).to_contain_text("zorp*")
-    expect(lab.set("show", "viterbi").root.locator(".pointer")).to_have_count(4 * 13)
+    expect(lab.set("show", "viterbi").root.locator(".pointer")).to_have_count(4 * 12)
 
     expect(lab.set("sentence", "<i>hello</i>").root.locator(".trellis thead")).to_have_text(
         "<*i>*hello*<*/*i>*"

@@ -328,3 +328,11 @@ def test_real_files_open_with_nothing_lost(name):
     ours, truth = session.state.answers.truth.exact, mrf.exact(model)
     assert ours.log_z == pytest.approx(truth.log_z, abs=1e-9)
     assert ours.marginals.flat == pytest.approx(truth.marginals.flat, abs=1e-9)
+
+
+def test_a_bif_file_opens_with_its_names_and_a_certain_root_is_not_evidence():
+    state = BuilderState()
+    state.open_model(
+        b"variable rain { type discrete [2] {no, yes}; } probability (rain) { table 1, 0; }", "a.BIF"
+    )
+    assert (state.drawing.variables[0][:2], state.drawing.evidence) == (("rain", ("no", "yes")), {})

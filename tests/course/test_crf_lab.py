@@ -2,6 +2,7 @@ import pytest
 
 import mrf_core as mrf
 from mrf_course.labs.crf.state import CrfState
+from mrf_course.labs.crf.view import TAG_NAMES
 from mrf_course.runtime import LabSession
 from support.labs import next_frame
 from support.training import train, trained
@@ -22,12 +23,24 @@ def test_the_lessons_sentences_come_out_as_it_says():
     crf = trained("crf").learner
     for sentence in ("We watch the watch.", "They zorp the zorp."):
         tagging = crf.tag(sentence)
-        assert tagging.tags == ("PRON", "VERB", "DET", "NOUN", "PUNCT")
+        assert tagging.tags == ("PRP", "VBP", "DT", "NN", ".")
         assert tagging.classifier_tags[1] == tagging.classifier_tags[3]
-    assert crf.tag("The old man the boat.").tags[2] == "NOUN"
-    assert crf.tag("I saw her dog.").tags[2] == "DET"
-    after_determiner = dict(zip(crf.tags, crf.transitions[crf.tags.index("DET")], strict=True))
-    assert after_determiner["NOUN"] > 0.5 > -0.5 > after_determiner["VERB"]
+    assert crf.tag("The old man the boat.").tags[2] == "NN"
+    assert crf.tag("I saw her dog.").tags[2] == "PRP$"
+    after_determiner = dict(zip(crf.tags, crf.transitions[crf.tags.index("DT")], strict=True))
+    assert min(after_determiner["NN"], after_determiner["JJ"]) > 0.5 > -0.5 > after_determiner["DT"]
+
+
+def test_the_trellis_shows_the_tags_that_matter_and_every_tag_has_a_name():
+    lab = train(CrfState(sentence="Who will be there, and which is the biggest?"), 20)
+    assert set(TAG_NAMES) == set(lab.learner.tags)
+    assert {lab.learner.tags[tag] for tag in lab.shown_tags} >= set(lab.tagging.tags) > {"WP", "JJS"}
+
+
+def test_readers_share_the_text_but_not_the_weights():
+    one, other = train(CrfState(), 2).learner, CrfState().learner
+    assert one._training is other._training and one.features is other.features
+    assert one.parameters.any() and not other.parameters.any()
 
 
 @pytest.mark.parametrize("sentence", ["word " * 61, "x" * 601])

@@ -1,3 +1,6 @@
+import itertools
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -23,6 +26,14 @@ def scrambled(seed, scale=1):
     crf = CRF(TINY)
     crf.parameters[:] = np.random.default_rng(seed).uniform(-scale, scale, crf.parameters.size)
     return crf
+
+
+def gradient_of(crf):
+    gradients = crf._gradients(crf._training.batch(np.arange(crf._training.sentences)))
+    tables = [np.zeros_like(table) for table in crf._parts]
+    for table, (rows, values) in zip(tables, gradients, strict=True):
+        table[rows] = values
+    return np.concatenate(tables).ravel()
 
 
 @pytest.mark.parametrize("scale", [1, 100])
@@ -51,11 +62,76 @@ def test_gradient_matches_finite_differences_of_the_true_likelihood():
             path, model = [crf.tags.index(tag) for tag in tags], crf.model(words)
             total -= np.log(enumerate_model(model).joint[tuple(path)])
             total -= np.log(crf.tag(words).classifier_marginals[range(len(path)), path]).sum()
-        return total / len(TINY)
+        return total
 
-    value, gradient = crf._loss(crf._training)
-    assert value == pytest.approx(loss())
-    assert gradient == pytest.approx(finite_differences(loss, crf.parameters), abs=1e-7)
+    assert gradient_of(crf) == pytest.approx(finite_differences(loss, crf.parameters), abs=1e-7)
+
+
+def test_real_text_is_tagged_well_after_one_pass_and_better_in_the_end():
+    crf = CRF(*mrf.datasets.split(mrf.datasets.tagged_text()))
+    assert crf.sweep(160).evaluate()["accuracy"] > 0.944
+    assert crf.sweep(640).evaluate()["accuracy"] > 0.95
+
+
+def sparse(array, kind="csr_array"):
+    return getattr(pytest.importorskip("scipy.sparse"), kind)(array)
+
+
+def own_features(count, length, seed=0):
+    """Noisy readings of a state that seldom changes. A third of the last feature's entries are kept."""
+    rng = np.random.default_rng(seed)
+    tags = (
+        rng.integers(3, size=(count, 1)) + rng.choice(3, (count, length), p=[0.8, 0.1, 0.1]).cumsum(1)
+    ) % 3
+    arrays = 1.5 * np.eye(3, 4)[tags] + rng.normal(size=(count, length, 4))
+    arrays[..., 3] *= rng.random((count, length)) < 0.3
+    return list(zip(arrays, tags, strict=True))
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse, partial(sparse, kind="coo_matrix")])
+def test_own_features_match_enumeration(form):
+    data = own_features(4, 2) + own_features(3, 4, seed=1) + own_features(1, 1)
+    crf = CRF([(form(array), tags) for array, tags in data])
+    crf.parameters[:] = np.random.default_rng(0).normal(size=crf.parameters.size)
+
+    def joint(array, weights, transitions):
+        scores, paths = array @ weights[:-1] + weights[-1], itertools.product(range(3), repeat=len(array))
+        logs = [scores[range(len(p)), p].sum() + transitions[p[:-1], p[1:]].sum() for p in paths]
+        return np.exp(logs).reshape([3] * len(array))
+
+    def log_likelihood(*tables):
+        joints = [joint(array, *tables) for array, _ in data]
+        return sum(
+            np.log(each[tuple(tags)] / each.sum()) for each, (_, tags) in zip(joints, data, strict=True)
+        )
+
+    def loss():
+        alone = log_likelihood(crf.classifier_weights, 0 * crf.transitions)
+        return -log_likelihood(crf.weights, crf.transitions) - alone
+
+    truth, tagging = joint(data[4][0], crf.weights, crf.transitions), crf.tag(form(data[4][0]))
+    assert tagging.log_z == pytest.approx(np.log(truth.sum()))
+    assert tagging.marginals[1] == pytest.approx(truth.sum(axis=(0, 2, 3)) / truth.sum())
+    assert tagging.tags == np.unravel_index(truth.argmax(), truth.shape)
+    assert mrf.exact(crf.model(form(data[4][0]))).log_z == pytest.approx(tagging.log_z)
+    assert 21 * crf.evaluate()["log_likelihood"] == pytest.approx(
+        log_likelihood(crf.weights, crf.transitions)
+    )
+    assert gradient_of(crf) == pytest.approx(finite_differences(loss, crf.parameters), abs=1e-6)
+
+
+def test_own_features_reach_the_maximum_likelihood_whatever_their_units():
+    data = own_features(40, 10)
+    crf = CRF(data, batch_size=40).sweep(400)
+    assert np.abs(gradient_of(crf)).max() < 0.05
+    moved = [(array * [1e-6, 1, 1e6, 50] + [0, 2000, -3e7, 0], tags) for array, tags in data]
+    assert CRF(moved, batch_size=40).sweep(400).evaluate() == pytest.approx(crf.evaluate(), abs=1e-4)
+
+
+def test_constant_and_empty_features_do_no_harm():
+    data = own_features(40, 10)
+    padded = [(np.c_[array, np.full(10, 0.1), np.zeros(10)], tags) for array, tags in data]
+    assert CRF(padded).sweep(100).evaluate() == pytest.approx(CRF(data).sweep(100).evaluate(), abs=0.01)
 
 
 def test_held_out_sentences_are_new_and_are_what_is_scored(text, trained):
@@ -109,6 +185,14 @@ def test_empty_long_unknown_and_marked_up_sentences(trained):
         (lambda: CRF([[("a", "N"), "to"]]), "Row 0, column 1"),
         (lambda: CRF(TINY, [[("a", "N"), ("b", "X")]]), "row 0, column 1 has the tag 'X'"),
         (lambda: CRF(TINY).tag(None), "A sentence is"),
+        (lambda: CRF([(np.eye(2), "ab"), (np.eye(3), "abc")]), "sentence 1: Row 0 has the wrong shape"),
+        (lambda: CRF([(np.eye(2), "abc")]), "2 tokens and 3 tags"),
+        (lambda: CRF([(np.eye(2), [0.5, 1])]), "a string or an integer"),
+        (lambda: CRF([([[1, np.nan]], "a")]), "Row 0, column 1 is nan"),
+        (lambda: CRF([(sparse([[0, 0], [0, np.inf]]), "ab")]), "Row 1, column 1 is inf"),
+        (lambda: CRF([(np.eye(2), "ab")], TINY), "expected a pair"),
+        (lambda: CRF([(np.eye(2), "ab")]).tag("a b"), "trained on features"),
+        (lambda: CRF([(sparse((2, 10**9)), "ab")]), "the limit is"),
     ],
 )
 def test_bad_input(call, message):

@@ -2,14 +2,16 @@
 
 import itertools
 import math
+from collections import Counter, defaultdict
 
 import numpy as np
 from scipy.special import expit
 
-from mrf_course.labs.crf.state import CrfState
+from mrf_core import datasets
+from mrf_core.learning import CRF
 from mrf_course.labs.ebm.state import EbmState
 from mrf_course.labs.gnn.state import LOOPS, GnnState, propagation_errors
-from mrf_course.labs.rbm.state import RbmState
+from mrf_course.labs.rbm.state import RbmState, independent_pixels
 from support.training import trained
 
 MISCONCEPTIONS = {5: "pairs-of-parity", 6: "copy-the-counts"}
@@ -37,21 +39,34 @@ def one_gradient_entry():
     return 90 / 200 - 0.3
 
 
+def digit_counts():
+    return {"all": len(datasets.digits()), "training": len(RbmState().data)}
+
+
+def digit_scores():
+    return {
+        "untrained": RbmState().scores["log_likelihood"],
+        "independent": independent_pixels(),
+        "twelve": trained("rbm").scores["log_likelihood"],
+        "four": (trained("rbm", hidden=4).scores["log_likelihood"], 0.3),
+    }
+
+
 def rbm_bounds():
-    lab = RbmState()
+    lab = RbmState(pictures="bars")
     return {"untrained": lab.scores["log_likelihood"], "best": lab.best_possible}
 
 
 def rbm_trained():
-    return trained("rbm").scores["log_likelihood"]
+    return trained("rbm", pictures="bars").scores["log_likelihood"]
 
 
 def cd_one_peak():
-    return trained("rbm", chains="data", steady=True).curve("log_likelihood")[1].max()
+    return trained("rbm", pictures="bars", chains="data", steady=True).curve("log_likelihood")[1].max()
 
 
 def cd_ten():
-    return trained("rbm", chains="data", k=10).scores["log_likelihood"], 0.1
+    return trained("rbm", pictures="bars", chains="data", k=10).scores["log_likelihood"], 0.1
 
 
 def hidden_unit_on():
@@ -62,17 +77,35 @@ def rbm_terms():
     return 2 ** min(144, 10)
 
 
+def tagged_text():
+    training, held_out = datasets.split(datasets.tagged_text())
+    counts = defaultdict(Counter)
+    for word, tag in itertools.chain(*training):
+        counts[word][tag] += 1
+    hits = [
+        max(counts[word] or ["NN"], key=counts[word].get) == tag for word, tag in itertools.chain(*held_out)
+    ]
+    return {"tags": len(set().union(*counts.values())), "training": len(training), "commonest": np.mean(hits)}
+
+
 def tagger_accuracy():
-    scores = trained("crf").scores
-    return {"crf": (scores["accuracy"], 0.002), "classifier": (scores["classifier_accuracy"], 0.002)}
+    crf, classifier = (trained("crf").scores[name] for name in ("accuracy", "classifier_accuracy"))
+    removed = (crf - classifier) / (1 - classifier)
+    return {"crf": (crf, 0.002), "classifier": (classifier, 0.002), "removed": (removed, 0.03)}
+
+
+def after_determiner():
+    crf = trained("crf").learner
+    determiner, noun, verb = map(crf.tags.index, ("DT", "NN", "VB"))
+    return crf.transitions[determiner, noun] - crf.transitions[determiner, verb]
 
 
 def her_tag():
     crf = trained("crf").learner
     tagging = crf.tag("I saw her.")
     return {
-        "forward": tagging.forward[2, crf.tags.index("DET")],
-        "marginal": tagging.marginals[2, crf.tags.index("PRON")],
+        "forward": tagging.forward[2, crf.tags.index("PRP$")],
+        "marginal": tagging.marginals[2, crf.tags.index("PRP")],
     }
 
 
@@ -89,7 +122,7 @@ def fish():
 
 
 def untrained_crf_z():
-    return CrfState(sentence="We watch the watch.").tagging.log_z
+    return CRF([[("word", str(tag)) for tag in range(13)]]).tag("We watch the watch.").log_z
 
 
 def level_landscape():

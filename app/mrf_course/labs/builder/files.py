@@ -1,4 +1,4 @@
-"""A drawing from a model, from and to UAI files, and as a Python script."""
+"""A drawing from a model, from BIF files, from and to UAI files, and as a Python script."""
 
 import io
 import math
@@ -10,6 +10,7 @@ import numpy as np
 import mrf_core as mrf
 from mrf_core import Refusal, graphs
 from mrf_core.arrays import Floats
+from mrf_core.formats.files import suffix_of
 
 from ...experiment import drawing as limits
 from ...experiment.drawing import Drawing, Factor, Variable, check_limit, numbered, per_cent
@@ -35,10 +36,12 @@ def from_model(model: mrf.Model) -> Drawing:
     )
 
 
-def from_uai(content: bytes, filename: str = "") -> Drawing:
+def from_file(content: bytes, filename: str = "") -> Drawing:
     """A saved file ends with a factor of zeros and a one for each observation: those are evidence again."""
     file = _file(content)
     file.name = filename  # `.LG` marks a file of logarithms
+    if suffix_of(file) == ".bif":
+        return from_model(mrf.read_bif(file, max_bytes=MAX_FILE))
     drawing = from_model(mrf.read_uai(file, max_bytes=MAX_FILE))
     variables, factors = list(drawing.variables), list(drawing.factors)
     while factors and len(factors[-1].scope) == 1:

@@ -222,7 +222,7 @@ class BuilderState(LabState):
 
     @action
     def open_model(self, content: bytes, filename: str = "") -> Signal | None:
-        drawing = files.from_uai(content, filename)
+        drawing = files.from_file(content, filename)
         self._fixed_by_file = set(drawing.evidence)
         if self._fixed_by_file:
             self.notice = "The file's last factors each fix one variable, so they are shown as evidence."

@@ -62,7 +62,7 @@ def _controls(state: BuilderState) -> h.Node:
         (not task or state.temperature != 1) and ui.slider(state, "temperature"),
         h.div(".builder-files")[
             ui.buttons(
-                ui.upload("Open UAI", "open_model", named=True),
+                ui.upload("Open UAI or BIF", "open_model", named=True),
                 ui.upload("Open evidence", "open_evidence"),
                 ui.button("Save UAI", "save"),
                 ui.button("Copy Python", "copy_python"),

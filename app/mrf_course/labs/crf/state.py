@@ -1,12 +1,15 @@
 """A linear-chain CRF and a per-word classifier, trained side by side, tagging the reader's sentence."""
 
-from functools import cache
+import copy
+from collections import Counter
+from functools import cache, lru_cache
 
+import numpy as np
 import param
 
-from mrf_core import Refusal
+from mrf_core import Refusal, datasets
 from mrf_core.arrays import Floats
-from mrf_core.learning import CRF, tagged_text
+from mrf_core.learning import CRF
 from mrf_core.learning.words import split_words
 
 from ...experiment import action
@@ -22,16 +25,32 @@ SENTENCES = (
     "I saw her dog.",
     "The old man the boat.",
 )
-_RATE = 0.05
+SHOWN_TAGS = 12  # all 45 would not be readable
+_RATE, _NOTABLE = 0.05, 0.05
 
-corpus = cache(tagged_text)
+
+@cache
+def corpus() -> tuple[list, list]:
+    """The training sentences, and the held-out ones."""
+    return datasets.split(datasets.tagged_text())
+
+
+@cache
+def commonest_first() -> list[str]:
+    return [tag for tag, _ in Counter(tag for sentence in corpus()[0] for _, tag in sentence).most_common()]
+
+
+@lru_cache(maxsize=2)
+def _untrained(rate: float, seed: int) -> CRF:
+    """Readers train copies, which share its encoded text."""
+    return CRF(*corpus(), learning_rate=_RATE * rate, seed=seed)
 
 
 class CrfState(TrainingState[CRF]):
     title = "A conditional random field for tagging"
     summary = "Train a chain of tags beside a classifier that sees one word at a time, then type a sentence."
     restarting = ("rate",)
-    steps_per_run, most_steps_per_advance, advances_per_score = 400, 5, 2
+    steps_per_run, most_steps_per_advance, advances_per_score = 800, 16, 3
 
     sentence = param.String(default=SENTENCES[0], label="Type a sentence and press Enter")
     show = param.Selector(
@@ -46,7 +65,7 @@ class CrfState(TrainingState[CRF]):
     rate = rate_setting()
 
     def start(self) -> CRF:
-        return CRF(*corpus(), learning_rate=_RATE * self.rate, seed=self.seed)
+        return copy.copy(_untrained(self.rate, self.seed))
 
     def score(self) -> dict[str, float]:
         self._tag()
@@ -72,6 +91,10 @@ class CrfState(TrainingState[CRF]):
         return shown.get(self.show, self.tagging.marginals)
 
     @property
-    def examples(self) -> list:
-        """Two short sentences of the training text."""
-        return [sentence for sentence in corpus()[0][:60] if 5 <= len(sentence) <= 6][:2]
+    def shown_tags(self) -> list[int]:
+        """The best path's tags, then others that are likely here, then the commonest; alike in every view."""
+        tagging, tags = self.tagging, self.learner.tags
+        peaks = np.max([tagging.marginals, tagging.forward, tagging.classifier_marginals], (0, 1), initial=0)
+        notable = peaks * (peaks > _NOTABLE) + np.isin(tags, tagging.tags if self.learner.steps else ())
+        ranked = sorted(map(tags.index, commonest_first()), key=lambda tag: -notable[tag])
+        return sorted(ranked[:SHOWN_TAGS])

@@ -1,25 +1,60 @@
 import htpy as h
 import numpy as np
 
+from mrf_core import datasets
+
 from ... import ui
+from ...ui.images import credit
 from ...ui.presets import preset_picker
 from ...ui.training import score_line, score_plot, training_dashboard
-from .state import SENTENCES, CrfState, corpus
+from .state import SENTENCES, SHOWN_TAGS, CrfState, commonest_first, corpus
 
 TAG_NAMES = {
-    "ADJ": "adjective",
-    "ADP": "preposition",
-    "ADV": "adverb",
-    "AUX": "auxiliary verb",
-    "CONJ": "conjunction",
-    "DET": "determiner",
-    "NOUN": "noun",
-    "NUM": "number",
-    "PART": "particle",
-    "PRON": "pronoun",
-    "PROPN": "proper name",
-    "PUNCT": "punctuation",
-    "VERB": "verb",
+    "$": "currency sign",
+    "''": "quotation mark",
+    "(": "opening bracket",
+    ")": "closing bracket",
+    ",": "comma",
+    "-": "dash",
+    ".": "full stop, ? or !",
+    "...": "ellipsis",
+    ":": "colon or the like",
+    "CC": "conjunction",
+    "CD": "number",
+    "DT": "determiner",
+    "EX": "“there” in “there is”",
+    "FW": "foreign word",
+    "IN": "preposition",
+    "JJ": "adjective",
+    "JJR": "comparative adjective",
+    "JJS": "superlative adjective",
+    "LS": "list marker",
+    "MD": "modal verb",
+    "NN": "noun",
+    "NNP": "name",
+    "NNPS": "plural name",
+    "NNS": "plural noun",
+    "PDT": "predeterminer",
+    "POS": "possessive ending",
+    "PRP": "pronoun",
+    "PRP$": "possessive pronoun",
+    "RB": "adverb",
+    "RBR": "comparative adverb",
+    "RBS": "superlative adverb",
+    "RP": "particle",
+    "SYM": "symbol",
+    "TO": "“to”",
+    "UH": "interjection",
+    "VB": "base verb",
+    "VBD": "past verb",
+    "VBG": "verb in -ing",
+    "VBN": "past participle",
+    "VBP": "present verb",
+    "VBZ": "present verb in -s",
+    "WDT": "wh-determiner",
+    "WP": "wh-pronoun",
+    "WP$": "“whose”",
+    "WRB": "wh-adverb",
 }
 CAPTIONS = {
     "marginals": "P(tag | the whole sentence), and the best path",
@@ -36,7 +71,7 @@ def view(state: CrfState) -> h.Node:
         *score_line(state, "accuracy", "CRF"),
         *score_line(state, "classifier_accuracy", "Classifier", "series-2", dashed=True),
         y_label="Share right",
-        y_range=(0, 1.04),
+        y_range=lambda: (0.8, 1) if state.scores["classifier_accuracy"] > 0.85 else (0, 1.04),
     )
     return training_dashboard(
         state,
@@ -52,7 +87,7 @@ def view(state: CrfState) -> h.Node:
             ),
             ui.column(
                 ui.card(
-                    ["Transitions ", h.small["from row to column"]],
+                    ["Transitions ", h.small["row to column; the commonest tags"]],
                     ui.live(lambda: _transitions(state)),
                     grow=0,
                     name="transitions",
@@ -61,6 +96,7 @@ def view(state: CrfState) -> h.Node:
                 grow=3,
             ),
         ),
+        ui.named("credit", credit(datasets.credit("tagged_text"))),
         readouts=lambda: [
             ui.readout("CRF, held out", f"{state.scores['accuracy']:.1%}", tone="estimate", name="accuracy"),
             ui.readout(
@@ -82,12 +118,8 @@ def _controls(state: CrfState) -> h.Node:
         ui.choice(state, "show"),
         ui.choice(state, "rate"),
         ui.hint(
-            f"A grammar generated the {len(training):,} training and {len(held_out)} held-out sentences, "
-            "with their tags. Accuracy on them overstates accuracy on real English. Two of them:"
-        ),
-        (
-            h.p(".tagged")[(h.span[word, h.small[tag]] for word, tag in sentence)]
-            for sentence in state.examples
+            f"The text is real fiction, government and travel writing: {len(training):,} sentences to train "
+            f"on, and {len(held_out)} held out. Its tags look machine-made, so accuracy is agreement."
         ),
     ]
 
@@ -105,7 +137,10 @@ def _trellis(state: CrfState) -> h.Node:
         return h.tr(".answer", style=ui.tone_style(tone))[
             h.th(scope="row")[name],
             (
-                h.td[h.b[tag], h.small[ui.number(row[tags.index(tag)], 2)]]
+                h.td[
+                    h.b[_tag(tag) if state.learner.steps else "any"],
+                    h.small[ui.number(row[tags.index(tag)], 2)],
+                ]
                 for tag, row in zip(chosen, chances, strict=True)
             ),
         ]
@@ -115,13 +150,14 @@ def _trellis(state: CrfState) -> h.Node:
         rival = answers("Forward", "estimate", so_far, tagging.forward)
     else:
         rival = answers("Classifier", "series-2", tagging.classifier_tags, tagging.classifier_marginals)
+    others = len(tags) - SHOWN_TAGS
     table = h.table(".trellis", style=f"--words:{len(tagging.words)}")[
         h.thead[h.tr[h.td, map(word, tagging.words, tagging.known)]],
         h.tbody[
             answers("CRF", "estimate", tagging.tags, tagging.marginals),
             rival,
             h.tr(".cells")[
-                h.td[h.div[(h.abbr(title=TAG_NAMES[tag])[tag] for tag in tags)]],
+                h.td[h.div[(_tag(tags[tag]) for tag in state.shown_tags), h.span[f"{others} others"]]],
                 h.td(colspan=len(tagging.words))[_cells(state)],
             ],
         ],
@@ -129,30 +165,36 @@ def _trellis(state: CrfState) -> h.Node:
     note = "A dot's area is its probability."
     if not all(tagging.known):
         note += " *Not in the training text."
+    used = dict.fromkeys(tagging.tags if state.learner.steps else ())
+    meanings = [[" ", h.span(".meaning")[h.b[tag], f" {TAG_NAMES[tag]}"]] for tag in used]
     return [
         h.div(".scroll.fill", tabindex=0, role="group", aria_label="The trellis")[table],
-        ui.named("key", ui.hint(note)),
+        ui.named("key", ui.hint(note, meanings)),
     ]
 
 
+def _tag(tag: str) -> h.Node:
+    return h.abbr(title=TAG_NAMES[tag])[tag]
+
+
 def _cells(state: CrfState) -> h.Node:
-    tagging, tags, chances = state.tagging, state.learner.tags, state.chances
+    """A lane for each tag shown, and a last one that the others share."""
+    tagging, tags, shown = state.tagging, state.learner.tags, state.shown_tags
+    lanes = [shown.index(tag) if tag in shown else len(shown) for tag in range(len(tags))]
+    chances = state.chances @ np.eye(len(shown) + 1)[lanes]
     xs, ys = ([f"{(at + 0.5) / count:.2%}" for at in range(count)] for count in chances.shape)
 
     def link(word: int, before: int, tag: int, look: str) -> h.Node:
-        return h.line(look, x1=xs[word - 1], y1=ys[before], x2=xs[word], y2=ys[tag])
+        return h.line(look, x1=xs[word - 1], y1=ys[lanes[before]], x2=xs[word], y2=ys[lanes[tag]])
 
-    path, later = [tags.index(tag) for tag in tagging.tags], range(1, len(xs))
-    likeliest = ", ".join(f"{tags[row.argmax()]} {row.max():.2f}" for row in chances)
+    path = [tags.index(tag) for tag in tagging.tags]
+    later = range(1, len(xs) if state.learner.steps else 0)  # before training, every path ties
+    likeliest = ", ".join(f"{tags[row.argmax()]} {row.max():.2f}" for row in state.chances)
     tone = "series-2" if state.show == "classifier" else "estimate"
-    return h.svg(role="img", aria_label=f"The largest dots: {likeliest}", style=ui.tone_style(tone))[
+    return h.svg(role="img", aria_label=f"The likeliest tags: {likeliest}", style=ui.tone_style(tone))[
         (h.line(".lane", x1="0", x2="100%", y1=y, y2=y) for y in ys),
         state.show == "viterbi"
-        and (
-            link(at, before, tag, ".pointer")
-            for at in later
-            for tag, before in enumerate(tagging.came_from[at])
-        ),
+        and (link(at, tagging.came_from[at, tag], tag, ".pointer") for at in later for tag in shown),
         state.show in ("marginals", "viterbi")
         and (link(at, path[at - 1], path[at], ".path") for at in later),
         (
@@ -164,7 +206,8 @@ def _cells(state: CrfState) -> h.Node:
 
 
 def _transitions(state: CrfState) -> h.Node:
-    tags = state.learner.tags
+    tags = sorted(commonest_first()[: SHOWN_TAGS + 1])
+    rows = [state.learner.tags.index(tag) for tag in tags]
 
     def cell(score: float) -> h.Node:
         tone = "series-2" if score > 0 else "series-1"
@@ -172,11 +215,11 @@ def _transitions(state: CrfState) -> h.Node:
         return h.td(style=look)[bool(round(score)) and ui.number(score, 0)]
 
     return h.table(".transitions", aria_label="Transition scores, rounded; blank is 0")[
-        h.thead[h.tr[h.td, (h.th(scope="col")[h.span[tag]] for tag in tags)]],
+        h.thead[h.tr[h.td, (h.th(scope="col")[h.span[_tag(tag)]] for tag in tags)]],
         h.tbody[
             (
-                h.tr[h.th(scope="row")[tag], map(cell, row)]
-                for tag, row in zip(tags, state.learner.transitions.tolist(), strict=True)
+                h.tr[h.th(scope="row")[_tag(tag)], map(cell, row)]
+                for tag, row in zip(tags, state.learner.transitions[np.ix_(rows, rows)].tolist(), strict=True)
             )
         ],
     ]

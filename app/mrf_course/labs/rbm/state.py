@@ -6,8 +6,10 @@ from functools import cache
 import numpy as np
 import param
 
+from mrf_core import datasets
 from mrf_core.arrays import frozen
-from mrf_core.learning import RBM, bars_and_stripes, digits
+from mrf_core.learning import RBM, bars_and_stripes
+from mrf_core.learning.rbm import MAX_EVALUATED
 
 from ...experiment import action
 from ...experiment.pictures import stroke_mask
@@ -16,13 +18,23 @@ from ...experiment.wording import listed
 
 SHOWN, DREAM_SWEEPS = 16, 200
 _RATE, _DECAY = 0.2, 0.002
-_FIRST_PUZZLE = 23  # upright stripes, or a 3
+_FIRST_PUZZLE = 23  # upright stripes, or a 9
 _INKS = {"ink": 1.0, "blank": 0.0, "unknown": np.nan}
 
 
 @cache
-def pictures_of(name: str) -> np.ndarray:
-    return frozen(bars_and_stripes(4) if name == "bars" else digits(300, 12)[0])
+def pictures_of(name: str) -> list[np.ndarray]:
+    """Those to train on, and those to test on. There are no bars and stripes to spare."""
+    parts = [bars_and_stripes(4)] * 2 if name == "bars" else datasets.split(datasets.digits())
+    return [frozen(part) for part in parts]
+
+
+@cache
+def independent_pixels() -> float:
+    """The log-likelihood of a held-out digit, if each pixel is a coin with its add-one count's bias."""
+    training, held_out = pictures_of("digits")
+    on = (training.sum(axis=0) + 1) / (len(training) + 2)
+    return float(np.log(np.where(held_out, on, 1 - on)).sum(axis=1).mean())
 
 
 class RbmState(TrainingState[RBM]):
@@ -31,7 +43,9 @@ class RbmState(TrainingState[RBM]):
     restarting = ("pictures", "hidden", "chains", "k", "rate", "steady")
     steps_per_run, most_steps_per_advance, advances_per_score = 400, 4, 2
 
-    pictures = param.Selector(objects={"Bars and stripes": "bars", "Digits": "digits"}, label="Pictures")
+    pictures = param.Selector(
+        objects={"Handwritten digits": "digits", "Bars and stripes": "bars"}, label="Pictures"
+    )
     hidden = param.Selector(default=12, objects=[4, 8, 12, 36], label="Hidden units")
     chains = param.Selector(
         objects={"Persistent": "persistent", "From the data": "data"}, label="Training chains"
@@ -48,7 +62,7 @@ class RbmState(TrainingState[RBM]):
         super().__init__(**settings)
 
     def start(self) -> RBM:
-        self.data = pictures_of(self.pictures)
+        self.data, self.held_out = pictures_of(self.pictures)
         self.side = round(self.data.shape[1] ** 0.5)
         if len(self.drawing) != self.side:  # otherwise the reader's drawing stays, to try on the new machine
             self._hide_half()
@@ -65,7 +79,10 @@ class RbmState(TrainingState[RBM]):
     def score(self) -> dict[str, float]:
         self._dream()
         self._complete()
-        return self.learner.evaluate()
+        scores = {"reconstruction_error": self.learner.reconstruction_error(self.held_out)}
+        if self.hidden <= MAX_EVALUATED:
+            scores["log_likelihood"] = self.learner.log_likelihood(self.held_out)
+        return scores
 
     @property
     def not_in_link(self) -> str:
@@ -121,7 +138,7 @@ class RbmState(TrainingState[RBM]):
         self._complete()
 
     def _hide_half(self) -> None:
-        picture = self.data[(_FIRST_PUZZLE + 7 * self._puzzles) % len(self.data)]
+        picture = self.held_out[(_FIRST_PUZZLE + 7 * self._puzzles) % len(self.held_out)]
         self.drawing, self._has_drawn = picture.reshape(self.side, -1).astype(float), False
         self.drawing[self.side // 2 :] = np.nan
 

@@ -3,12 +3,16 @@ import math
 import htpy as h
 import numpy as np
 
+from mrf_core import datasets
+
 from ... import ui
+from ...ui.images import credit
 from ...ui.training import score_line, score_plot, training_dashboard
-from .state import DREAM_SWEEPS, SHOWN, RbmState
+from .state import DREAM_SWEEPS, SHOWN, RbmState, independent_pixels
 
 PIXELS = ("state-0", "state-1", "surface")  # off, on, and the gap between pictures
 WEIGHTS = ("series-1", "surface", "series-2")
+TILE = 16  # a picture's side in a mosaic
 
 
 def view(state: RbmState) -> h.Node:
@@ -27,6 +31,7 @@ def view(state: RbmState) -> h.Node:
         state,
         *score_line(state, "log_likelihood", "Machine"),
         ui.level(lambda: state.best_possible if state.side == 4 else None, "Best possible"),
+        ui.level(lambda: None if state.side == 4 else independent_pixels(), "Independent pixels"),
         y_label="Per picture",
     )
     error = score_plot(
@@ -41,7 +46,7 @@ def view(state: RbmState) -> h.Node:
             ui.card(
                 lambda: [
                     "Data ",
-                    h.small["all 30" if state.side == 4 else f"25 of {len(state.data)}, generated"],
+                    h.small["all 30" if state.side == 4 else f"25 of {len(state.data):,}"],
                 ],
                 ui.picture(data, "The training pictures.", tones=PIXELS),
                 ui.legend(("box", "state-0", "0"), ("box", "state-1", "1")),
@@ -76,7 +81,7 @@ def view(state: RbmState) -> h.Node:
         ),
         ui.row(
             ui.card(
-                "Exact log-likelihood",
+                lambda: ["Exact log-likelihood ", state.side > 4 and h.small["held out"]],
                 likelihood,
                 grow=3,
                 when=lambda: "log_likelihood" in state.scores,
@@ -100,6 +105,9 @@ def view(state: RbmState) -> h.Node:
                 grow=3.4,
                 name="completion",
             ),
+        ),
+        ui.named(
+            "credit", ui.live(lambda: state.side > 4 and credit(f"Digits: {datasets.credit('digits')}"))
         ),
         readouts=lambda: _readouts(state),
         controls=lambda: [
@@ -125,8 +133,7 @@ def _readouts(state: RbmState) -> h.Node:
             tone="series-2",
             name="error",
         ),
-        state.side == 4
-        and ui.readout("Dreams that are data", f"{state.true_dreams} of {SHOWN}", name="true-dreams"),
+        ui.readout("Dreams that are data", f"{state.true_dreams} of {SHOWN}", name="true-dreams"),
         exact is not None
         and ui.readout(
             "Fill-in's sampling error", ui.number(state.completion_error, 2), name="completion-error"
@@ -149,12 +156,15 @@ def _columns(count: int) -> int:
 def _outlines(count: int) -> h.Node:
     """Round the pictures of a mosaic, for when a pixel may have the colour of the gaps."""
     places = (divmod(index, _columns(count)) for index in range(count))
-    return h.path(".outlines", d="".join(f"M{13 * x} {13 * y}h12v12h-12z" for y, x in places))
+    return h.path(
+        ".outlines",
+        d="".join(f"M{(TILE + 1) * x} {(TILE + 1) * y}h{TILE}v{TILE}h-{TILE}z" for y, x in places),
+    )
 
 
 def _mosaic(rows: np.ndarray, side: int, gap: float) -> np.ndarray:
     """Square pictures in a grid, enlarged so that the gaps between them are thin."""
-    columns, zoom = _columns(len(rows)), 12 // side
-    tiles = np.full((math.ceil(len(rows) / columns) * columns, 13, 13), gap)
-    tiles[: len(rows), :12, :12] = rows.reshape(-1, side, side).repeat(zoom, 1).repeat(zoom, 2)
-    return tiles.reshape(-1, columns, 13, 13).swapaxes(1, 2).reshape(-1, 13 * columns)[:-1, :-1]
+    columns, zoom, pitch = _columns(len(rows)), TILE // side, TILE + 1
+    tiles = np.full((math.ceil(len(rows) / columns) * columns, pitch, pitch), gap)
+    tiles[: len(rows), :TILE, :TILE] = rows.reshape(-1, side, side).repeat(zoom, 1).repeat(zoom, 2)
+    return tiles.reshape(-1, columns, pitch, pitch).swapaxes(1, 2).reshape(-1, pitch * columns)[:-1, :-1]
