@@ -52,6 +52,8 @@ def _lasso(data: Any, alpha: float) -> Race:
         f"Graphical lasso, 200 variables, α = {alpha}",
         "scikit-learn",
         lambda: mrf.graphical_lasso(data, alpha).precision,
-        lambda: graphical_lasso(np.corrcoef(data.T), alpha)[1],
+        lambda: graphical_lasso(np.corrcoef(data.T), alpha, enet_tol=1e-7)[
+            1
+        ],  # by default it never converges
         lambda ours, theirs: objective(ours) >= objective(theirs) - 1e-8,
     )

@@ -1,5 +1,6 @@
 """Exact answers for a Gaussian field, which are linear algebra."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from .matrix import Matrix, product
 from .moments import Moments
 
 _SMALL = 1000  # variables, whose elimination takes no time
+_FILL = 16 * 20  # bytes of the factor for each entry of Q; a plane graph needs half as many
 _QUICK_PULL = 0.995  # by Gershgorin's theorem the condition number is then under 400
 
 
@@ -54,7 +56,7 @@ class GaussianExact(Moments, OwnStream):
         )
         self._free = free = Conditional(field, max_memory)
         self.variables = field.variables
-        self.mean = frozen(free.with_evidence(_solve(free)))
+        self.mean = frozen(free.with_evidence(_solve(free, max_memory)))
 
     @cached_property
     def variance(self) -> Floats:  # type: ignore[override]
@@ -92,13 +94,16 @@ class GaussianExact(Moments, OwnStream):
         return "Exact"
 
 
-def _solve(free: Conditional) -> Floats:
-    if free.dominant and free.free.size > _SMALL and free.matrix.pull().max() <= _QUICK_PULL:
-        return _conjugate_gradients(free.matrix, free.shift)
-    try:
+def _solve(free: Conditional, max_memory: float) -> Floats:
+    """Conjugate gradients are quick where the diagonal dominates, and on graphs that fill in badly."""
+    matrix = free.matrix
+    if not free.dominant or free.free.size <= _SMALL:
         return free.factor.solve(free.shift)
-    except TooWide:
-        return _conjugate_gradients(free.matrix, free.shift)
+    if matrix.pull().max() > _QUICK_PULL:
+        with suppress(TooWide):
+            free.factor = free.factorise(min(max_memory, _FILL * (matrix.couplings.size + free.free.size)))
+            return free.factor.solve(free.shift)
+    return _conjugate_gradients(matrix, free.shift)
 
 
 def _conjugate_gradients(matrix: Matrix, shift: Floats) -> Floats:

@@ -210,8 +210,11 @@ class Conditional:
 
     @cached_property
     def factor(self) -> Cholesky:
+        return self.factorise(self._max_memory)
+
+    def factorise(self, max_memory: float) -> Cholesky:
         try:
-            return Cholesky(self.matrix, self._max_memory)
+            return Cholesky(self.matrix, max_memory)
         except Improper:
             raise Refusal(
                 "The precision is not positive definite, or is singular but for rounding, so the field has "

@@ -12,9 +12,9 @@ from ..model.labelled import labelled_items
 from .field import GaussianField
 
 MAX_COLUMNS = 5000
-_TOLERANCE = 1e-8  # of a fitted correlation
+_TOLERANCE = 1e-7  # of a fitted correlation, as a share of the penalty
 _MAX_SWEEPS = 1000
-_MAX_PASSES = 1000  # over one column's coefficients
+_MAX_PASSES = 16  # over one column's coefficients
 
 
 def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
@@ -102,7 +102,9 @@ def _penalised(correlations: Floats, alpha: float) -> Floats:
     coefficients, change = np.zeros((count, count)), alpha
     for _ in range(_MAX_SWEEPS):
         enough = min(change, alpha) / 100
-        change = max(_regress(correlations, covariance, coefficients, j, alpha, enough) for j in range(count))
+        change = max(
+            _regress(correlations, covariance, beta, j, alpha, enough) for j, beta in enumerate(coefficients)
+        )
         if change <= _TOLERANCE * min(alpha, 1):
             diagonal = 1 / (1 - (coefficients * covariance).sum(1))
             precision = np.diag(diagonal) - coefficients * diagonal[:, None]
@@ -114,12 +116,32 @@ def _penalised(correlations: Floats, alpha: float) -> Floats:
     )
 
 
-@kernel(fastmath={"contract"})
 def _regress(
-    correlations: Floats, covariance: Floats, coefficients: Floats, j: int, alpha: float, enough: float
+    correlations: Floats, covariance: Floats, beta: Floats, j: int, alpha: float, enough: float
 ) -> float:
-    """A lasso of variable j on the rest, by coordinate descent. It gives the change in j's covariances."""
-    count, beta = len(covariance), coefficients[j]
+    """A lasso of variable j on the rest. It gives the change in j's covariances."""
+    for _ in range(_MAX_SWEEPS):
+        if (change := _descend(correlations, covariance, beta, j, alpha, enough)) >= 0:
+            return change
+        # Descent crawls among correlated columns. With the signs fixed, the optimum is a linear system's.
+        while (active := beta.nonzero()[0]).size:
+            now = beta[active]
+            pull = correlations[j, active] - alpha * np.sign(now)
+            best = np.linalg.solve(covariance[active][:, active], pull)
+            if not (crosses := best * now < 0).any():
+                beta[active] = best
+                break
+            share = np.divide(now, now - best, out=np.ones(active.size), where=crosses)
+            beta[active] = np.where(share == share.min(), 0.0, now + share.min() * (best - now))
+    return np.inf
+
+
+@kernel(fastmath={"contract"})
+def _descend(
+    correlations: Floats, covariance: Floats, beta: Floats, j: int, alpha: float, enough: float
+) -> float:
+    """`_regress` by a few passes of coordinate descent; −1 if they are not enough."""
+    count = len(covariance)
     fitted = np.zeros(count)
     for k in range(count):
         weight = beta[k]
@@ -138,6 +160,8 @@ def _regress(
                     fitted[i] += step * covariance[k, i]
         if largest <= enough:
             break
+    else:
+        return -1.0
     change, fitted[j] = 0.0, 1.0
     for i in range(count):
         change = max(change, abs(fitted[i] - covariance[j, i]))

@@ -201,9 +201,11 @@ def test_the_lasso_finds_the_butterfly_in_the_marks():
 
 
 @pytest.mark.parametrize(("rows", "alpha"), [(200, 0), (200, 0.01), (200, 0.3), (8, 0.02), (8, 0.4), (50, 2)])
-def test_the_lasso_meets_the_conditions_of_its_optimum(rows, alpha):
+@pytest.mark.parametrize("common", [0, 30])
+def test_the_lasso_meets_the_conditions_of_its_optimum(rows, alpha, common):
     rng = np.random.default_rng(rows)
-    data = rng.normal(size=(rows, 20)) @ rng.normal(size=(20, 20)) * 10.0 ** rng.integers(-9, 9, 20)
+    data = rng.normal(size=(rows, 20)) @ rng.normal(size=(20, 20)) + common * rng.normal(size=(rows, 1))
+    data *= 10.0 ** rng.integers(-9, 9, 20)
     precision = mrf.graphical_lasso(data, alpha).precision
     slack = np.linalg.inv(precision) - np.corrcoef(data.T)
     signs = np.sign(precision) - np.eye(20)
