@@ -56,6 +56,7 @@ TAG_NAMES = {
     "WP$": "“whose”",
     "WRB": "wh-adverb",
 }
+SPELLED = {".": "stop", ",": "comma", ":": "colon"}  # tags that are too small to read
 CAPTIONS = {
     "marginals": "P(tag | the whole sentence), and the best path",
     "forward": "P(tag | the words so far)",
@@ -119,7 +120,7 @@ def _controls(state: CrfState) -> h.Node:
         ui.choice(state, "rate"),
         ui.hint(
             f"The text is real fiction, government and travel writing: {len(training):,} sentences to train "
-            f"on, and {len(held_out)} held out. Its tags look machine-made, so accuracy is agreement."
+            f"on, and {len(held_out)} held out. Its tags look machine-made, so “right” means “the same”."
         ),
     ]
 
@@ -166,7 +167,9 @@ def _trellis(state: CrfState) -> h.Node:
     if not all(tagging.known):
         note += " *Not in the training text."
     used = dict.fromkeys(tagging.tags if state.learner.steps else ())
-    meanings = [[" ", h.span(".meaning")[h.b[tag], f" {TAG_NAMES[tag]}"]] for tag in used]
+    meanings = [
+        [" ", h.span(".meaning")[h.b[tag], f" {TAG_NAMES[tag]}"]] for tag in used if tag not in SPELLED
+    ]
     return [
         h.div(".scroll.fill", tabindex=0, role="group", aria_label="The trellis")[table],
         ui.named("key", ui.hint(note, meanings)),
@@ -174,7 +177,7 @@ def _trellis(state: CrfState) -> h.Node:
 
 
 def _tag(tag: str) -> h.Node:
-    return h.abbr(title=TAG_NAMES[tag])[tag]
+    return h.abbr(title=TAG_NAMES[tag])[SPELLED.get(tag, tag)]
 
 
 def _cells(state: CrfState) -> h.Node:

@@ -18,7 +18,7 @@ from ...experiment.wording import listed
 
 SHOWN, DREAM_SWEEPS = 16, 200
 _RATE, _DECAY = 0.2, 0.002
-_FIRST_PUZZLE = 23  # upright stripes, or a 9
+_FIRST_PUZZLE = 17  # upright stripes, or a 3
 _INKS = {"ink": 1.0, "blank": 0.0, "unknown": np.nan}
 
 
