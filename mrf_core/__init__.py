@@ -6,6 +6,7 @@ Build a `Model` or a `grid`, and then ask a solver:
 - the partition function and the marginals: `exact`, or `gibbs`, `metropolis`, `belief_propagation` and
   `mean_field` where that is out of reach;
 - a MAP assignment: `most_probable`, `graph_cut`, `expansion`, `anneal` and `icm`;
+- bounds on both, and log Z with an error: `tree_reweighted` and `annealed_importance`;
 - the tables, from data: `fit`.
 """
 

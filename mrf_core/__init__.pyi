@@ -1,3 +1,4 @@
+from . import bounds as bounds
 from . import datasets as datasets
 from . import diagnostics as diagnostics
 from . import elimination as elimination
@@ -12,6 +13,8 @@ from . import optimize as optimize
 from . import sampling as sampling
 from . import variational as variational
 from ._version import __version__ as __version__
+from .bounds import annealed_importance as annealed_importance
+from .bounds import tree_reweighted as tree_reweighted
 from .elimination import Exact as Exact
 from .elimination import TooWide as TooWide
 from .elimination import exact as exact

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import mrf_core as mrf
+from mrf_core.bounds import AnnealedImportance, TreeReweighted
 from mrf_core.lattice import METHODS, TemperatureScan
 from mrf_core.optimize import ICM, Annealer, Expansion, GraphCut
 from mrf_core.sampling import GibbsSampler, MetropolisSampler, chains
@@ -38,6 +39,9 @@ SOLVERS = {
     "sum product": lambda: BeliefPropagation(picture()),
     "max product": lambda: BeliefPropagation(picture(), mode="max"),
     "mean field": lambda: MeanField(picture()),
+    "reweighted trees": lambda: TreeReweighted(picture()),
+    "reweighted max": lambda: TreeReweighted(picture(), mode="max"),
+    "annealed importance": lambda: AnnealedImportance(picture(), sweeps=40),
     "grid sum product": lambda: start_propagation(picture(33)),
     "grid max product": lambda: start_propagation(picture(33), mode="max"),
     "grid mean field": lambda: start_mean_field(picture(33)),
@@ -53,6 +57,7 @@ every_copy = pytest.mark.parametrize(
 
 def answer(solver):
     result = solver.result()
+    result = getattr(result, "log_weights", result)
     return result.marginals.flat if hasattr(result, "marginals") else getattr(result, "labels", result)
 
 
