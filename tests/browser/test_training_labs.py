@@ -53,7 +53,7 @@ def test_crf(reader):
     assert lab.number("CRF, held out") > lab.number("Classifier, held out") > 60
     lab.root.get_by_label("Try a sentence").select_option("They zorp the zorp.")
     expect(lab.root.locator(".trellis")).to_contain_text("zorp*")
-    expect(lab.set("show", "viterbi").root.locator(".pointer")).to_have_count(4 * 12)
+    expect(lab.set("show", "viterbi").root.locator(".pointer")).to_have_count(4 * 10)
 
     expect(lab.set("sentence", "<i>hello</i>").root.locator(".trellis thead")).to_have_text(
         "<*i>*hello*<*/*i>*"

@@ -25,7 +25,7 @@ SENTENCES = (
     "I saw her dog.",
     "The old man the boat.",
 )
-SHOWN_TAGS = 12  # all 45 would not be readable
+SHOWN_TAGS = 10  # as many of the 45 as a phone has room for
 _RATE, _NOTABLE = 0.05, 0.05
 
 

@@ -63,6 +63,7 @@ CAPTIONS = {
     "viterbi": "each cell's best predecessor",
     "classifier": "P(tag | that word alone)",
 }
+SHOWN_TRANSITIONS = 13  # tags
 LONGEST_SHOWN = 9  # letters of a word; the rest are in its tooltip
 
 
@@ -209,7 +210,7 @@ def _cells(state: CrfState) -> h.Node:
 
 
 def _transitions(state: CrfState) -> h.Node:
-    tags = sorted(commonest_first()[: SHOWN_TAGS + 1])
+    tags = sorted(commonest_first()[:SHOWN_TRANSITIONS])
     rows = [state.learner.tags.index(tag) for tag in tags]
 
     def cell(score: float) -> h.Node:
