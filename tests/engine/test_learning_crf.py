@@ -1,8 +1,8 @@
 import itertools
-from functools import partial
 
 import numpy as np
 import pytest
+from scipy.sparse import coo_matrix, csr_array
 
 import mrf_core as mrf
 from mrf_core.learning import CRF, tagged_text
@@ -73,10 +73,6 @@ def test_real_text_is_tagged_well_after_one_pass_and_better_in_the_end():
     assert crf.sweep(640).evaluate()["accuracy"] > 0.95
 
 
-def sparse(array, kind="csr_array"):
-    return getattr(pytest.importorskip("scipy.sparse"), kind)(array)
-
-
 def own_features(count, length, seed=0):
     """Noisy readings of a state that seldom changes. A third of the last feature's entries are kept."""
     rng = np.random.default_rng(seed)
@@ -88,7 +84,7 @@ def own_features(count, length, seed=0):
     return list(zip(arrays, tags, strict=True))
 
 
-@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse, partial(sparse, kind="coo_matrix")])
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, csr_array, coo_matrix])
 def test_own_features_match_enumeration(form):
     data = own_features(4, 2) + own_features(3, 4, seed=1) + own_features(1, 1)
     crf = CRF([(form(array), tags) for array, tags in data])
@@ -189,10 +185,10 @@ def test_empty_long_unknown_and_marked_up_sentences(trained):
         (lambda: CRF([(np.eye(2), "abc")]), "2 tokens and 3 tags"),
         (lambda: CRF([(np.eye(2), [0.5, 1])]), "a string or an integer"),
         (lambda: CRF([([[1, np.nan]], "a")]), "Row 0, column 1 is nan"),
-        (lambda: CRF([(sparse([[0, 0], [0, np.inf]]), "ab")]), "Row 1, column 1 is inf"),
+        (lambda: CRF([(csr_array([[0, 0], [0, np.inf]]), "ab")]), "Row 1, column 1 is inf"),
         (lambda: CRF([(np.eye(2), "ab")], TINY), "expected a pair"),
         (lambda: CRF([(np.eye(2), "ab")]).tag("a b"), "trained on features"),
-        (lambda: CRF([(sparse((2, 10**9)), "ab")]), "the limit is"),
+        (lambda: CRF([(csr_array((2, 10**9)), "ab")]), "the limit is"),
     ],
 )
 def test_bad_input(call, message):
