@@ -26,7 +26,7 @@ chapters:
     picture: segmentation
   - title: Gaussian fields
     summary: Real values in place of states, where the exact answer is linear algebra. Smooth a map, and find a graph in data.
-    picture: denoising
+    picture: counties
   - title: Learning, and deep models
     summary: Fitting factors to data, from one table to Boltzmann machines, CRFs and graph networks.
     picture: rbm

@@ -38,6 +38,10 @@ Cluster move: >
 Collider: >
   A node at which both arrows of a path point inwards, $A \to B \leftarrow C$. It blocks the path unless it or one of its
   descendants is given.
+Computation tree: >
+  A graph unrolled from one node, with a fresh copy of a variable at each visit. Loopy belief propagation is exact on it.
+Conditional autoregression (CAR): >
+  A Gaussian prior for a map, in which each region's conditional mean is an average of its neighbours.
 Conditional independence (conditionally independent): >
   $A \perp B \mid C$: once $C$ is known, learning $A$ changes nothing about the distribution of $B$.
 Conditional mutual information: >
@@ -50,6 +54,8 @@ Contrastive divergence: >
 Correlation length: The distance over which the correlation between two spins' fluctuations dies away.
 Coupling: >
   The strength $J$ of the Ising model's edges. Positive $J$ favours neighbours that agree; negative $J$, ones that differ.
+Covariance matrix: >
+  The matrix $\Sigma$ of the covariances of all pairs of variables. It is the inverse of the precision matrix.
 Critical exponent (critical exponents): The power with which a quantity vanishes or diverges as $T$ nears $T_c$.
 Critical slowing down (critical slowing): >
   The steep growth of a local sampler's autocorrelation time near a continuous phase transition.
@@ -66,6 +72,8 @@ Deep belief network: >
   stack of restricted Boltzmann machines.
 Detailed balance: >
   The condition that, under $P$, a chain moves from $x$ to $x'$ as often as back. It is enough to make $P$ stationary.
+Diagonally dominant: >
+  Of a matrix, having each diagonal entry larger than the sum of the absolute values of the rest of its row.
 Disparity: How far a point shifts between the two pictures of a stereo pair. Nearer points shift more.
 Domain wall: The border between regions of opposite spin. It costs energy in proportion to its length.
 Effective sample size: The number of independent draws that would estimate a mean as well as a chain's correlated ones do.
@@ -102,6 +110,11 @@ Forward–backward algorithm: Belief propagation on a chain, with one pass in ea
 Free energy: >
   $F = \langle E \rangle - T H = -T \ln Z$: the mean energy less the temperature times the entropy.
 Frustrated: Of a loop, having no state that satisfies all its edges.
+Gauss–Seidel method: Solving $Qm = h$ by making each equation hold in turn. It is mean field on a Gaussian field.
+Gaussian belief propagation: >
+  Belief propagation whose messages are each a precision and a shift. If it converges, its means are exact.
+Gaussian field (Gaussian Markov random field): >
+  A model of real variables with the energy $\frac12 x^\top Q x - h^\top x$.
 Gibbs distribution: >
   $P(x) = e^{-E(x)/T} / Z$: a normalised product of factors.
 Gibbs sampling (Gibbs sampler): >
@@ -110,8 +123,10 @@ Global Markov property: >
   Any two sets of variables are independent given a set that separates them in the graph. It implies the local property.
 Graph cut: >
   Minimising an energy by finding a minimum cut in a flow network. It is exact for two labels and submodular edges.
+Graph Laplacian: The matrix with $-1$ for each edge, and each node's number of neighbours on its diagonal.
 Graph neural network (GNN): >
   A network that updates a vector at each node from those of its neighbours: message passing with a learned rule.
+Graphical lasso: Fitting a precision matrix with an L1 penalty off its diagonal, which sets weak edges to exactly zero.
 Hammersley–Clifford theorem: >
   A strictly positive distribution is Markov with respect to a graph exactly when it factorises over that graph's
   cliques. With zeros, factorising still implies Markov, but the converse can fail.
@@ -121,6 +136,8 @@ Hysteresis: >
   Dependence on history: a cold lattice keeps its direction for a while after the field has turned against it.
 Independence map (I-map): A graph whose every separation is a true independence of the distribution. It may miss some.
 Inference: Getting answers out of a model, such as $Z$, a marginal or the mode.
+Intrinsic prior (intrinsic): >
+  A Gaussian prior whose energy is flat in some direction, such as the overall level. Data make it a distribution.
 Irreducible: Of a Markov chain, able to reach every possible state from every other.
 Ising model: >
   Spins $s_i = \pm 1$ on a graph, with energy $E = -J \sum_{(i,j)} s_i s_j - h \sum_i s_i$, where each edge counts once.
@@ -144,6 +161,7 @@ Log-linear model: >
 Loopy belief propagation: Belief propagation on a graph with loops. It counts evidence more than once, and may not converge.
 Magnetisation (magnetization): The mean spin $M$ of a lattice, between $-1$ and $1$.
 Marginal: The distribution of some variables, after summing the joint distribution over all the others.
+Marginal likelihood: The probability of the data with the unknown variables summed or integrated out.
 Markov blanket: >
   The variables that shield one variable from all the rest. In an undirected graph they are its neighbours; in a directed
   one, its parents, its children and their other parents.
@@ -184,6 +202,8 @@ Pairwise factor (pairwise): A factor on two variables, which sits on the edge be
 Pairwise Markov property: >
   Two variables with no edge between them are independent given all the others. For positive distributions it is
   equivalent to the local and global properties.
+Partial correlation: >
+  The correlation of two variables given all the others. In a Gaussian field it is $-Q_{ij} / \sqrt{Q_{ii} Q_{jj}}$.
 Partition function: >
   $Z$, the sum of the weights of all states. It is intractable in general, and cheap at low treewidth.
 Perfect map: A graph whose separations are exactly the independences of the distribution.
@@ -192,10 +212,13 @@ Persistent contrastive divergence: >
 Phase transition: >
   A point at which the free energy per spin of an infinite system stops being a smooth function of a parameter. A finite
   lattice shows only a rounded version.
+Positive definite: >
+  Of a symmetric matrix $Q$, having $x^\top Q x > 0$ for every $x \ne 0$. A Gaussian field needs it for $Z$ to be finite.
 Positivity: The condition that every joint state has a probability above zero.
 Posterior: The distribution $P(x \mid y)$ of the unknown $x$, given the observed $y$.
 Potential: A factor $\psi$, or one of its entries. It need not sum to 1, and may exceed 1.
 Potts model: A model with any number of labels, in which each edge pays the same price whenever its ends differ.
+Precision matrix: The matrix $Q$ in a Gaussian field's energy. A zero in it is a missing edge.
 Pseudo-likelihood: >
   The product of each variable's probability given all the others. It can be maximised without computing $Z$.
 PSNR: >
@@ -210,6 +233,7 @@ Separation (separates): >
   A set separates two others if every path between them passes through it. Separation implies independence; the
   converse can fail.
 Separator: The variables that two neighbouring cliques of a junction tree share.
+Shift: The vector $h$ in a Gaussian field's energy. The mean is $Q^{-1} h$.
 Smoothness prior: The pairwise part of an image's energy, which charges neighbours for differing.
 Specific heat: The rate at which the mean energy per spin rises with temperature.
 State: A value for every variable of a model. It is also called an assignment.

@@ -22,13 +22,19 @@ SETTINGS: dict[str, dict[str, object]] = {
     "diagram": {"stage": 8},
     "ebm": {"running": "true"},
     "elimination": {"order": "ACGI"},
+    "gaussian": {"mode": "mean-field", "model": "pair", "running": "true"},
     "ising": {"temperature": 2.27, "size": 128},
     "sampler": {"running": "true"},
     "listing": {"part": "gibbs"},
     "phases": {"running": "true"},
     "practice": {"kind": "separation"},
 }
-PARTS = {"denoising": ".row:has(.picture)", "practice": ".question fieldset", "sampler": ".plot"}
+PARTS = {
+    "gaussian": ".plot",
+    "denoising": ".row:has(.picture)",
+    "practice": ".question fieldset",
+    "sampler": ".plot",
+}
 NARROW = {"listing", "practice", "quiz"}  # text, which would be lost in a wide picture
 
 if __name__ == "__main__":

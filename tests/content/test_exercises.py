@@ -4,6 +4,7 @@ import math
 import re
 from itertools import combinations, permutations, product
 
+import numpy as np
 import pytest
 
 from mrf_course.labs.practice.state import TOPICS
@@ -152,6 +153,27 @@ def solve_width(question, fill=True):
     )
 
 
+def solve_gaussian(question, scale=1, shifted=1):
+    """From the covariance, which is not how the solution goes."""
+    cells = re.findall(r">(−?\d+)</td>", question.prompt)
+    table = np.reshape([int(cell.replace("−", "-")) for cell in cells], (4, 5))
+    covariance, values = np.linalg.inv(table[:, :4]), values_in(question)
+    mean = shifted * covariance @ table[:, 4]
+    [asked], seen = map("ABCD".index, question.graph.given), list(map("ABCD".index, values))
+    gain = np.linalg.solve(covariance[np.ix_(seen, seen)], covariance[seen, asked])
+    return mean[asked] + gain @ (scale * np.array(list(values.values()), float) - mean[seen])
+
+
+def slips_gaussian(question):
+    [asked] = map("ABCD".index, question.graph.given)
+    diagonal = int(re.findall(r">(−?\d+)</td>", question.prompt)[6 * asked])
+    return {
+        "the sign": solve_gaussian(question, scale=-1),
+        "Divide": diagonal * solve_gaussian(question),
+        "left out": solve_gaussian(question, shifted=0),
+    }
+
+
 def slips_z(question):
     """For each kind: words from the feedback on a slip, and the number that the slip gives."""
     tables = tables_in(question)
@@ -217,7 +239,9 @@ def slips_width(question):
     return {"node too": solve_width(question) + 1, "new edges": solve_width(question, fill=False)}
 
 
-@pytest.mark.parametrize("kind", ["z", "marginal", "conditional", "message", "acceptance", "width"])
+@pytest.mark.parametrize(
+    "kind", ["z", "marginal", "conditional", "message", "acceptance", "width", "gaussian"]
+)
 def test_feedback_names_the_slip_that_really_gives_that_number(kind):
     for seed in range(50):
         question = exercise(kind, seed)

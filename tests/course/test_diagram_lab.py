@@ -7,6 +7,7 @@ import pytest
 
 import mrf_core as mrf
 from mrf_core.elimination.steps import eliminate
+from mrf_course.labs.diagram import gaussians
 from mrf_course.labs.diagram import working as w
 from mrf_course.labs.diagram.state import SUBJECTS, DiagramState
 from mrf_course.labs.diagram.view import stages
@@ -106,3 +107,12 @@ def test_the_trellis_holds_the_sum_and_the_best_of_the_paths_into_each_cell():
         assert passes.forward[word].tolist() == weights.reshape(-1, 2).sum(axis=0).tolist()
         assert passes.best[word].tolist() == weights.reshape(-1, 2).max(axis=0).tolist()
     assert tuple(passes.path) == np.unravel_index(weights.argmax(), weights.shape)
+
+
+def test_the_gaussian_diagrams_agree_with_inverting_the_whole_matrix():
+    assert np.linalg.inv(gaussians.without_b()) == pytest.approx(np.linalg.inv(gaussians.CHAIN)[::2, ::2])
+    for depth in range(5):
+        size = 2 * depth + 1
+        chain = 2.5 * np.eye(size) - np.eye(size, k=1) - np.eye(size, k=-1)
+        assert gaussians.unrolled_variance(depth) == pytest.approx(np.linalg.inv(chain)[depth, depth])
+    assert stages("unrolling")[-1].caption.endswith(f"{34 / 45:.3f}.")

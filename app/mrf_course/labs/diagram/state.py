@@ -12,6 +12,9 @@ SUBJECTS = {  # the title and the last stage
     "message": ("One message", 5),
     "junction-tree": ("A junction tree", 6),
     "transitions": ("A Markov chain", 7),
+    "precision": ("Removing a Gaussian variable", 4),
+    "unrolling": ("A loop, unrolled", 4),
+    "borrowing": ("Borrowing strength", 2),
     "rbm": ("Block Gibbs in an RBM", 5),
     "trellis": ("A CRF's trellis", 6),
 }
@@ -19,7 +22,7 @@ SUBJECTS = {  # the title and the last stage
 
 class DiagramState(LabState):
     title = "Algorithms, step by step"
-    summary = "Seven small examples, from a minimum cut to a trellis, with every number in sight."
+    summary = "Small examples, from a minimum cut to a trellis, with every number in sight."
 
     subject = param.Selector(objects={title: name for name, (title, _) in SUBJECTS.items()}, label="Subject")
     stage = param.Integer(default=0, bounds=(0, max(last for _, last in SUBJECTS.values())))

@@ -4,7 +4,7 @@ import htpy as h
 
 from ... import ui
 from ...ui.presets import preset_picker
-from . import chains, cuts, trees
+from . import chains, cuts, gaussians, trees
 from .sheet import Stage
 from .state import DiagramState
 
@@ -14,6 +14,9 @@ _DRAWINGS = {
     "message": trees.message,
     "junction-tree": trees.junction_tree,
     "transitions": chains.transitions,
+    "precision": gaussians.precision,
+    "unrolling": gaussians.unrolling,
+    "borrowing": gaussians.borrowing,
     "rbm": chains.rbm,
     "trellis": chains.trellis,
 }

@@ -1,4 +1,4 @@
-"""The seven examples and their arithmetic. `view.stages(subject)` gives each stage with its caption."""
+"""The discrete examples and their arithmetic. `view.stages(subject)` gives each stage with its caption."""
 
 from collections.abc import Iterator
 from itertools import combinations, pairwise, product

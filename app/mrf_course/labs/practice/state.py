@@ -17,6 +17,7 @@ TOPICS = {
     "acceptance": "An acceptance probability",
     "width": "An elimination width",
     "message": "A message",
+    "gaussian": "A Gaussian conditional",
 }
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from random import Random
 
 from ..base import Question
-from . import probabilities, samplers, structure
+from . import gaussians, probabilities, samplers, structure
 
 # Each gives None if its draw would make a poor exercise.
 KINDS: dict[str, Callable[[Random], Question | None]] = {
@@ -21,6 +21,7 @@ KINDS: dict[str, Callable[[Random], Question | None]] = {
     "acceptance": samplers.acceptance,
     "width": structure.width,
     "message": probabilities.message,
+    "gaussian": gaussians.conditional_mean,
 }
 
 
