@@ -97,6 +97,7 @@ def main() -> None:
                 processes = system.send("SystemInfo.getProcessInfo")["processInfo"]
                 return sum(each["cpuTime"] for each in processes if each["type"] == "renderer")
 
+            against_javascript = ""
             print("| Job | AVX2, ms | Worker, ms | Ratio |\n|---|--:|--:|--:|")
             for job, run in our_sides(jobs, pictures).items():
                 there = partial(page.evaluate, "([job, count]) => run(job, count)")
@@ -110,6 +111,23 @@ def main() -> None:
                 ]
                 native, worker = (1000 * min(side) / count for side in zip(*rounds, strict=True))
                 print(f"| {job} | {native:,.1f} | {worker:,.1f} | {worker / native:.1f} |", flush=True)
+                if job == "Ising Metropolis, 256², at Tc":
+                    against_javascript = _race_javascript(page, renderer_time, worker)
+            print(against_javascript)
+
+
+def _race_javascript(page: Any, clock: Callable[[], float], our_milliseconds: float) -> str:
+    """The same job by `metropolis.js`. The proposals that our Metropolis skips are not counted as work."""
+    from mrf_core.lattice import METROPOLIS_SKIP, theory
+
+    size, sweeps, critical = 256, 2000, theory.critical_temperature()
+    run = partial(page.evaluate, "(job) => loop(...job)")
+    page.evaluate(f"() => {{ window.loop = {(HERE / 'metropolis.js').read_text(encoding='utf-8')} }}")
+    if abs(run([size, sweeps, critical]) - theory.kaufman(size, critical).energy) > 0.08:
+        return "The JavaScript loop did not reach equilibrium."
+    theirs = 1000 * min(_timed(clock, run, [size, sweeps, critical]) for _ in range(ROUNDS))
+    speed_up = theirs / our_milliseconds * (1 - METROPOLIS_SKIP)
+    return f"\nMetropolis in tuned JavaScript takes {theirs:,.0f} ms; the worker is {speed_up:.1f}× as fast."
 
 
 def _timed(clock: Callable[[], float], work: Callable[[Any], Any], argument: Any) -> float:

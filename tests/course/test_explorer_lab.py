@@ -3,7 +3,16 @@ from itertools import product
 import numpy as np
 import pytest
 
-from mrf_course.labs.explorer.state import EDGES, NODES, ExplorerState
+from mrf_core import graphs
+from mrf_course.labs.explorer.state import CLIQUES, EDGES, MODEL, NODES, ExplorerState
+
+
+def test_the_cliques_and_blankets_are_those_of_the_model():
+    assert graphs.maximal_cliques(MODEL) == list(map(tuple, CLIQUES))
+    state = ExplorerState()
+    for _ in range(20):
+        state.step()
+        assert state.blanket == sorted(graphs.blanket(MODEL, state.updated))
 
 
 def energy(bits):

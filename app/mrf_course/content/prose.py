@@ -21,6 +21,7 @@ class Prose:
         self.labs: list[LabBlock] = []
         self.section_lines: list[int] = []
         self.lab_phrases: list[LabBlock] = []
+        self._reached: dict[int, dict[str, str]] = {}  # each lab's settings after its phrases so far
         self.links: list[Link] = []
         self.files: set[str] = set()
         self.problems: list[Problem] = []
@@ -109,7 +110,9 @@ class Prose:
 
         index = min(candidates, key=remoteness)
         lab, settings = self.labs[index], dict(parse_qsl(query, keep_blank_values=True))
-        self.lab_phrases.append(LabBlock(lab.name, lab.settings | settings, line))
+        own = {name: Text(value, line) for name, value in settings.items()}
+        self._reached[index] = self._reached.get(index, lab.settings) | own
+        self.lab_phrases.append(LabBlock(lab.name, self._reached[index], line))
         return {
             "type": "button",
             "class": "lab-link",

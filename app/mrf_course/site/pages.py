@@ -16,6 +16,12 @@ from .assets import asset_url
 
 _LAB_PLACEHOLDER = r'<div class="lab" data-lab="\d+"></div>'
 
+
+def _labs_in_reading_order(course: Course) -> list[str]:
+    taught = (block.name for lesson in course.lessons.values() for block in lesson.labs)
+    return list(dict.fromkeys([*taught, *lab_names()]))
+
+
 TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
@@ -25,7 +31,7 @@ TEMPLATES.globals.update(
     has_asset=lambda name: name in asset_files(),
     lab_class=lab_class,
     lab_frame=lab_frame,
-    labs_in_reading_order=lambda course: _labs_in_reading_order(course),
+    labs_in_reading_order=_labs_in_reading_order,
     first_frames={},
     extra_scripts=[],  # rooms add to these two when they are on
     extra_links=[],
@@ -67,11 +73,6 @@ def choose_page(course: Course, query: Mapping[str, str]) -> Page:
             Page(f"{name}.html", PLAIN_PAGES[name], ABOUT) if name in PLAIN_PAGES else _missing("page", name)
         )
     return Page("front.html", course.title, ABOUT, labs=[("ising", HERO, "hero")])
-
-
-def _labs_in_reading_order(course: Course) -> list[str]:
-    taught = (block.name for lesson in course.lessons.values() for block in lesson.labs)
-    return list(dict.fromkeys([*taught, *lab_names()]))
 
 
 def _missing(kind: str, name: str) -> Page:

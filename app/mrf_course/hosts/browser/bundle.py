@@ -137,12 +137,12 @@ def _decode(folder: Path) -> None:
 def _packed(packages: dict[str, Files], pyodide: Path) -> Files:
     """One run of Pyodide compiles all those that have changed."""
     compiler = _HERE / "bytecode.mjs"
-    method = tools.PYODIDE, compiler.read_bytes(), _pack(None)  # an empty pack stands for their format
+    method = tools.PYODIDE, compiler.read_bytes()
     with TemporaryDirectory() as scratch:
 
         def compiled(name: str, folder: Path) -> None:
-            files = pickle.loads(Path(scratch, name).read_bytes())
-            (folder / "pack").write_bytes(_zipped(files) if name == _STANDARD_LIBRARY else _pack(files))
+            pack = Path(scratch, name).read_bytes()
+            (folder / "pack").write_bytes(_zipped(pickle.loads(pack)) if name == _STANDARD_LIBRARY else pack)
 
         keys = {name: (_digest(files), *method) for name, files in packages.items()}
         if changed := [name for name in packages if not tools.place(name, keys[name]).exists()]:

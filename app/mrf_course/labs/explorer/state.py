@@ -1,12 +1,12 @@
 """Five binary nodes: few enough to list all 32 states, and to watch a sampler find their weights."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import param
 
 import mrf_core as mrf
-from mrf_core import graphs
 from mrf_core.optimize.descent import ICM, DescentStep
 from mrf_core.sampling import GibbsSampler, GibbsStep, MetropolisSampler, MetropolisStep
 
@@ -14,7 +14,9 @@ from ...experiment import LabState, action, seed_setting
 from ...experiment.wording import listed
 
 NODES = tuple("ABCDE")
-EDGES = ("AB", "AC", "BC", "BD", "CE", "DE")
+# The graph is given by its maximal cliques, so that the course's first lab need not wait for NetworkX.
+CLIQUES = ("ABC", "BD", "CE", "DE")
+EDGES = tuple(a + b for clique in CLIQUES for a, b in combinations(clique, 2))
 STATES = [f"{index:05b}" for index in range(32)]
 COUPLING, FIELD = 0.5, 0.3
 
@@ -33,7 +35,6 @@ def five_nodes() -> mrf.Model:
 
 
 MODEL = five_nodes()
-CLIQUES = graphs.maximal_cliques(MODEL)
 
 
 class ExplorerState(LabState):
@@ -44,7 +45,7 @@ class ExplorerState(LabState):
     temperature = param.Number(default=1.0, bounds=(0.1, 5.0), step=0.05, label="Temperature T")
     speed = param.Selector(objects={"Slow": "slow", "Medium": "medium", "Fast": "fast"}, label="Speed")
     start = param.Selector(default="10101", objects=STATES, doc="The values of A to E that it opens on.")
-    clique = param.Selector(objects=["none", *map("".join, CLIQUES)], label="Highlight a maximal clique")
+    clique = param.Selector(objects=["none", *CLIQUES], label="Highlight a maximal clique")
     seed = seed_setting()
 
     @param.depends("start", "seed", watch=True)
@@ -132,4 +133,4 @@ class ExplorerState(LabState):
 
     @property
     def blanket(self) -> list[str]:
-        return sorted(graphs.blanket(MODEL, self.updated)) if self.updated else []
+        return [node for node in NODES if {node, self.updated} in map(set, EDGES)]
