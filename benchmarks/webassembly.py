@@ -21,7 +21,9 @@ from unittest.mock import MagicMock
 HERE = Path(__file__).parent
 ROUNDS = 3
 LEAST = 0.08  # seconds in a native round, since Chromium counts its time in hundredths
-PEERS = "dimod dwave.samplers jax jax.extend jax.numpy maxflow maxflow.fastmin mcising pgmax pyagrum thrml"
+PEERS = (
+    "dimod dwave.samplers gco jax jax.extend jax.numpy maxflow maxflow.fastmin mcising pgmax pyagrum thrml"
+)
 
 # Joined to the worker's first script. It makes the worker run a race when it is asked.
 _IN_WORKER = """

@@ -22,12 +22,7 @@ BURN_IN, SWEEPS, SIDE = 100, 2000, 64
 
 
 def graph_model(edges: Ints, unary: Floats, tables: Floats) -> mrf.Model:
-    model = mrf.Model(dict.fromkeys(range(len(unary)), unary.shape[1]))
-    for variable, energies in enumerate(unary):
-        model.add_energy([variable], energies)
-    for edge, table in zip(edges.tolist(), tables, strict=True):
-        model.add_energy(edge, table)
-    return model
+    return mrf.pairwise(unary, edges, tables)
 
 
 def spin_glass_model(edges: Ints, unary: Floats, tables: Floats) -> mrf.Model:
@@ -105,3 +100,4 @@ def races() -> Iterator[Race]:
     )
     yield race("random graph of 2,000", nx.gnm_random_graph(2000, 6000, seed=0), 2)
     yield race("random graph of 1,000", nx.gnm_random_graph(1000, 3000, seed=0), 5)
+    yield race("random graph of 300", nx.gnm_random_graph(300, 900, seed=0), 16)

@@ -12,6 +12,7 @@ from ..arrays import Bools, Floats, Ints, frozen
 from ..checks import Seed, as_floats, check_choice, check_count, check_number, check_temperature
 from ..errors import Refusal
 from ..model import Model, grid
+from ..slices import LONGEST, slices
 from ..solver import Solver, integer_seed
 from . import packed
 from .packed import BLACK, BOND_SUM, PAIR_SUMS, SITES, SPIN_SUM, STAGGERED_SUM, Packed
@@ -22,8 +23,6 @@ METHODS = tuple(UPDATERS)
 BOUNDARIES = ("periodic", "free")
 STARTS = ("auto", "ordered", "random")
 MAX_SIZE = 4096
-
-_SITES_PER_CALL = 2**26  # Ctrl-C is noticed only between calls to a kernel
 
 
 def check_size(size: Any) -> int:
@@ -255,9 +254,8 @@ class Ising(Solver):
         return updater
 
     def _advance(self, sweeps: int, record: Ints) -> None:
-        most = _SITES_PER_CALL // max(self.size, 32) ** 2
-        for done in range(0, sweeps, most):
-            count = min(most, sweeps - done)
+        work = max(self.size, 32) ** 2 * (2 + record.shape[1] // 64)
+        for done, count in slices(sweeps, sweeps * work, LONGEST):
             self._sums = None  # here in case of Ctrl-C, and again in case another thread has looked meanwhile
             steps, flips = self._updater().sweep(self._parameters(), count, record[done : done + count])
             self._sums = None

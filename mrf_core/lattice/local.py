@@ -38,14 +38,15 @@ METROPOLIS_SKIP = 1 / 8
 _SHARED_DIGITS = 12  # compared for a whole block; 1 spin in 2¹² needs more
 
 # Rows of the scratch array: a generator per lane; the spins and their count of up neighbours, in binary;
-# who is undecided; who flips; and six classes: 0 to 4 up neighbours, and Metropolis moves downhill.
-_A, _B, _C, _COUNTER, _SPINS, _ONES, _TWOS, _FOURS, _OPEN, _FLIP, _CLASS = range(0, 11 * BLOCK, BLOCK)
-_CLASSES = 6
+# who is undecided; who flips; and the unions of six classes: 0 to 4 up neighbours, and Metropolis moves
+# downhill. There are eight unions of the first three and eight of the others, so that two rows give the
+# spins whose threshold has a 1 at any one place.
+_A, _B, _C, _COUNTER, _SPINS, _ONES, _TWOS, _FOURS, _OPEN, _FLIP, _UNIONS = range(0, 11 * BLOCK, BLOCK)
 
 
 class Rule(NamedTuple):
     flip: Words  # (2, 9) thresholds, by spin (down, up) and 4 + the sum of the neighbours
-    digits: Words  # (64, 6) the binary digits of each class's threshold, highest first, as ALL or ZERO
+    digits: Words  # (64, 2) for each binary place, highest first: the rows of the classes with a 1 there
     favoured: Words  # (5,) all ones where that many up neighbours, with the field, favour up
     gibbs: bool
 
@@ -60,7 +61,8 @@ def local_rule(temperature: float, coupling: float, field: float, gibbs: bool) -
     pulls = [coupling * total + field for total in range(-4, 5)]
     flip = np.array([[threshold(flip_probability(2 * spin * pull)) for pull in pulls] for spin in (-1, 1)])
     limits = np.append(flip[:, ::2].min(axis=0), flip.max())
-    digits = ((limits << np.arange(64, dtype=np.uint64)[:, None]) >> TOP) * ALL
+    ones = ((limits << np.arange(64, dtype=np.uint64)[:, None]) >> TOP).astype(np.int64)
+    digits = (_UNIONS + BLOCK * (ones.reshape(64, 2, 3) @ [1, 2, 4] + [0, 8])).astype(np.uint64)
     return Rule(flip, digits, np.array([ALL if pull > 0 else ZERO for pull in pulls[::2]]), gibbs)
 
 
@@ -70,7 +72,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(lattice: Packed) -> Workspace:
-    scratch = aligned((_CLASS + _CLASSES * BLOCK,), 0.0).view(np.uint64)
+    scratch = aligned((_UNIONS + 16 * BLOCK,), 0.0).view(np.uint64)
     scratch[:_SPINS] = np.random.SFC64(lattice.rng).random_raw(_SPINS)
     lattice.rng[3] += ONE  # the next workspace must get other generators
     bulk = bulk_lines(lattice.size, lattice.periodic)
@@ -121,6 +123,14 @@ def _gather(lattice: Packed, scratch: Words, start: int, count: int, colour: Wor
 
 
 @helper
+def _store_unions(scratch: Words, first: int, a: Word, b: Word, c: Word) -> None:
+    """The first of the eight rows stays empty."""
+    unions = a, b, a | b, c, a | c, b | c, a | b | c
+    for row in range(7):
+        scratch[first + (row + 1) * BLOCK] = unions[row]
+
+
+@helper
 def _classify(scratch: Words, rule: Rule) -> None:
     """Gibbs draws whether a spin ends up against its pull; Metropolis draws whether it flips."""
     up = rule.favoured[0], rule.favoured[1], rule.favoured[2], rule.favoured[3], rule.favoured[4]
@@ -131,24 +141,25 @@ def _classify(scratch: Words, rule: Rule) -> None:
         against = scratch[_SPINS + lane]
         for count in range(5):
             against ^= counts[count] & up[count]
-        for count in range(5):
-            scratch[_CLASS + count * BLOCK + lane] = counts[count] & (gibbs | ~against)
-        scratch[_CLASS + 5 * BLOCK + lane] = against & ~gibbs
+        uphill = gibbs | ~against
+        _store_unions(scratch, _UNIONS + lane, counts[0] & uphill, counts[1] & uphill, counts[2] & uphill)
+        _store_unions(scratch, _UNIONS + 8 * BLOCK + lane, counts[3] & uphill, counts[4] & uphill, ~uphill)
         scratch[_FLIP + lane] = against & gibbs
 
 
 @helper
-def _digits_at(rule: Rule, place: int) -> tuple[Word, ...]:
+def _digits_at(rule: Rule, place: int) -> tuple[Word, Word]:
     """As values, which a loop that writes to memory need not read again."""
-    row = rule.digits[place]
-    return row[0], row[1], row[2], row[3], row[4], row[5]
+    return rule.digits[place, 0], rule.digits[place, 1]
 
 
 @helper
-def _compare_digit(scratch: Words, lane: int, by_class: tuple[Word, ...], place: int) -> None:
-    digits = ZERO
-    for kind in range(_CLASSES):
-        digits |= scratch[_CLASS + kind * BLOCK + lane] & by_class[kind]
+def _ones(scratch: Words, lane: int, rows: tuple[Word, Word]) -> Word:
+    return scratch[rows[0] + u64(lane)] | scratch[rows[1] + u64(lane)]
+
+
+@helper
+def _compare_digit(scratch: Words, lane: int, digits: Word, place: int) -> None:
     differ, scratch[_A + lane], scratch[_B + lane], scratch[_C + lane] = sfc64(
         scratch[_A + lane], scratch[_B + lane], scratch[_C + lane], scratch[_COUNTER + lane] + u64(place)
     )
@@ -159,11 +170,12 @@ def _compare_digit(scratch: Words, lane: int, by_class: tuple[Word, ...], place:
 
 @helper
 def _decide(scratch: Words, rule: Rule) -> None:
-    for place in range(0, _SHARED_DIGITS, 2):  # two at a time, to halve the loads and stores
-        higher, lower = _digits_at(rule, place), _digits_at(rule, place + 1)
+    for place in range(0, _SHARED_DIGITS, 3):  # three at a time, to spare loads and stores
+        high, middle, low = _digits_at(rule, place), _digits_at(rule, place + 1), _digits_at(rule, place + 2)
         for lane in range(BLOCK):
-            _compare_digit(scratch, lane, higher, place)
-            _compare_digit(scratch, lane, lower, place + 1)
+            digits = _ones(scratch, lane, high), _ones(scratch, lane, middle), _ones(scratch, lane, low)
+            for further in range(3):
+                _compare_digit(scratch, lane, digits[further], place + further)
     unfinished = ZERO
     for lane in range(BLOCK):
         unfinished |= u64(scratch[_OPEN + lane] != ZERO) << u64(lane)
@@ -172,7 +184,7 @@ def _decide(scratch: Words, rule: Rule) -> None:
         unfinished &= unfinished - ONE
         place = _SHARED_DIGITS
         while scratch[_OPEN + lane] and place < 64:
-            _compare_digit(scratch, lane, _digits_at(rule, place), place)
+            _compare_digit(scratch, lane, _ones(scratch, lane, _digits_at(rule, place)), place)
             place += 1
     for lane in range(BLOCK):
         scratch[_COUNTER + lane] += u64(64)

@@ -4,7 +4,6 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike
 from ..checks import Seed, check_choice, check_count, check_number
 from ..diagnostics import Estimate
 from ..errors import Refusal
+from ..slices import map_on_threads
 from ..solver import integer_seed
 from . import crossing
 from .ising import BOUNDARIES, METHODS, Ising, Trace, check_size
@@ -43,9 +43,10 @@ class _Job:
 
     def advance(self) -> bool:
         """Make one slice, and say whether it was the last."""
-        left = self.burn_in + self.sweeps - self._lattice.sweeps
         most = math.ceil(_SITES_PER_SLICE / max(self.size, 16) ** 2)
-        self.parts.append(self._lattice.trace(min(most, left)))
+        left = self.burn_in + self.sweeps - most * len(self.parts)
+        if left > 0:
+            self.parts.append(self._lattice.trace(min(most, left)))
         return left <= most
 
     def trace(self) -> Trace:
@@ -143,13 +144,8 @@ class TemperatureScan:
     def advance(self, seconds: float = 0.02) -> list[Measurement]:
         """Work for about this long, and for at least one slice. Returns the points that arrived."""
         deadline, known = time.perf_counter() + check_number("seconds", seconds), len(self._arrived)
-        with ThreadPoolExecutor(self._threads) as pool:
-            others = [
-                pool.submit(self._work, deadline) for _ in range(1, min(self._threads, len(self._jobs)))
-            ]
-            self._work(deadline)
-        for other in others:
-            other.result()
+        threads = max(1, min(self._threads, len(self._jobs)))
+        map_on_threads(self._work, [deadline] * threads, threads)
         if not self._jobs and not self._done:
             self._continue_search()
         self._done = not self._jobs
@@ -175,10 +171,15 @@ class TemperatureScan:
                 job = self._jobs.popleft()
             except IndexError:
                 return
-            if not job.advance():
-                self._jobs.appendleft(job)
-            elif self._search is None:
-                self._arrived.append(Measurement.of(job.trace(), job.size, job.temperature))
+            finished = False
+            try:
+                if job.advance():
+                    if self._search is None:
+                        self._arrived.append(Measurement.of(job.trace(), job.size, job.temperature))
+                    finished = True
+            finally:  # after Ctrl-C too, so that the scan can go on
+                if not finished:
+                    self._jobs.appendleft(job)
             if time.perf_counter() >= deadline:
                 return
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._numba.memory import Realigned
 from ..arrays import Ints
+from ..slices import turns
 from . import local, swendsen_wang, wolff
 from .bonds import bond_rule
 from .packed import PAIR_SUMS, Packed
@@ -112,9 +113,13 @@ class Wolff:
     def _flip(
         self, lattice: Packed, parameters: Parameters, count: float, most: int, sweeps: int, record: Ints
     ) -> tuple[int, int]:
-        clusters, covered, flips = wolff.sweep(
-            lattice, _bond_rule(*parameters), *self._workspace, count, most * lattice.size**2, sweeps, record
-        )
+        progress, made = np.zeros(3, np.int64), np.zeros(3, np.int64)
+        plan = count, most * lattice.size**2, sweeps
+        for _ in turns():
+            made += wolff.sweep(lattice, _bond_rule(*parameters), *self._workspace, *plan, record, progress)
+            if progress[0] == sweeps:
+                break
+        clusters, covered, flips = made.tolist()
         self._clusters, self._covered = self._clusters + clusters, self._covered + covered
         return clusters, flips
 

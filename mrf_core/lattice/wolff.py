@@ -11,12 +11,14 @@ import numpy as np
 from .._numba import compiling
 from .._numba.words import popcount, reverse_bits
 from ..arrays import Ints
+from ..slices import LONGEST
 from .bits import ALL, ONE, TOP, ZERO, Word, Words, helper, kernel, random_word, thin, u64, uniform
 from .bonds import BondRule, draw_south, satisfied_east, word_below
 from .packed import ROW_START, SITES, Packed, last_bit, remember, tally
 
 # For each word: its sites in the cluster; those about to join; and the bonds that hold.
 _CLUSTER, _PENDING, _EAST, _SOUTH = range(4)
+_SITES_PER_SEED = 64  # starting a cluster costs as much as adding so many sites to one
 
 
 def workspace(lattice: Packed) -> tuple[Words, Ints, Ints]:
@@ -132,23 +134,29 @@ def sweep(
     most_sites: int,
     sweeps: int,
     record: Ints,
+    progress: Ints,
 ) -> tuple[int, int, int]:
     """Flip about `mean_count` clusters in each sweep, but stop once they have covered `most_sites`.
 
+    It pauses after a slice. `progress` holds the sweeps done, and this one's clusters left and sites covered.
     Returns the number of clusters, their total size, and the number of spins flipped.
     """
+    done, left, covered = progress[0], progress[1], progress[2]
     steps = total_size = flips = 0
-    for done in range(sweeps):
-        if done == sweeps - 1:
-            remember(lattice)
-        # At J = 0 every cluster is one spin, and a fixed count of them would fix the state's parity.
-        jitter = uniform(lattice.rng) - 0.5 if mean_count > 2 else 0.0
-        planned = int(mean_count + jitter + uniform(lattice.rng))
-        clusters = covered = 0
-        while clusters < planned and covered < most_sites:
+    while done < sweeps and total_size + _SITES_PER_SEED * steps < LONGEST:
+        if not covered:
+            if done == sweeps - 1:
+                remember(lattice)
+            # At J = 0 every cluster is one spin, and a fixed count of them would fix the state's parity.
+            jitter = uniform(lattice.rng) - 0.5 if mean_count > 2 else 0.0
+            left = int(mean_count + jitter + uniform(lattice.rng))
+        if left > 0:
             members, flipped = _flip_cluster(lattice, rule, state, ring, reached)
-            clusters, covered, flips = clusters + 1, covered + members, flips + flipped
-        steps, total_size = steps + clusters, total_size + covered
-        if len(record):
-            tally(lattice, record, done)
+            left, covered = left - 1, covered + members
+            steps, total_size, flips = steps + 1, total_size + members, flips + flipped
+        if left <= 0 or covered >= most_sites:
+            if len(record):
+                tally(lattice, record, done)
+            done, covered = done + 1, 0
+    progress[0], progress[1], progress[2] = done, left, covered
     return steps, total_size, flips

@@ -1,24 +1,28 @@
 """Simulated annealing: Gibbs sweeps at a falling temperature, keeping the best state seen."""
 
 import math
-from collections.abc import Iterable
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._numba.compiling import kernel
 from ..arrays import Floats, Ints, frozen
 from ..checks import Seed, as_floats, check_count, check_temperature
 from ..errors import Refusal
 from ..model import Labeling, Model
 from ..sampling import GibbsSampler, GibbsStep
-from ..sampling.block_plan import affordable_blocks
+from ..sampling.block_plan import cooled_blocks
 from ..sampling.walk import Start
+from ..slices import LONGEST, slices
 from ..solver import Solver
+from .annealing_kernels import Fields, Record, cool
 from .descent import icm
 
 DEFAULT_SWEEPS = 300
 _TABLES_INSPECTED = 200
+_RUN_FROM = 8  # sweeps: fewer would not repay the setting up of a run in one kernel
 
 
 def cooling(
@@ -57,9 +61,20 @@ def cooling(
 
 
 class _CoolingChain(GibbsSampler):
-    """A search needs no exact distribution, so a block that is too wide moves one variable at a time."""
+    _find_blocks = staticmethod(cooled_blocks)
 
-    _find_blocks = staticmethod(affordable_blocks)
+    @property
+    def can_run(self) -> bool:
+        """Whether the energy can be followed by its changes, in calls of a kernel that are short enough."""
+        return self._blocks is None and self._work <= LONGEST
+
+    def run(self, sweeps: int, schedule: Floats, record: Record) -> None:
+        """Follow the schedule from its start, and stay at its end."""
+        fields = None if self._position else Fields.of(self._sites, schedule[:sweeps].min())
+        for first, count in slices(sweeps, sweeps * (self._work + 64), LONGEST):
+            temperatures = schedule.take(np.arange(first, first + count), mode="clip")
+            cool(self._sites, fields, self._random, temperatures, self._position, record)
+            self.sweeps += count
 
 
 class Annealer(Solver):
@@ -136,9 +151,21 @@ class Annealer(Solver):
 
     def sweep(self, n: int = 1) -> Self:
         """Make `n` sweeps, cooling after each."""
-        for _ in range(check_count("n", n)):
-            self._chain.sweep()
-            self._note(self._chain.sweep_length)
+        chain = self._chain
+        if check_count("n", n) < _RUN_FROM or not chain.can_run:
+            for _ in range(n):
+                chain.sweep()
+                self._note(chain.sweep_length)
+            return self
+        record, before = (
+            Record(np.array([self.energy, self.best.energy]), self.best.labels.flatten()),
+            chain.sweeps,
+        )
+        try:
+            chain.run(int(n), self.schedule[min(self.sweeps, self.schedule.size - 1) :], record)
+        finally:  # after Ctrl-C too, the best state so far is kept
+            self.best = min(self.best, chain.labeling_of(record.labels), key=attrgetter("energy"))
+            self._note((chain.sweeps - before) * chain.sweep_length)
         return self
 
     def result(self) -> Labeling:
@@ -168,7 +195,7 @@ def anneal(
     """Approximate the MAP assignment by simulated annealing [1]_.
 
     It makes Gibbs sweeps of P(x) ∝ exp(−E(x)/T) while T falls geometrically. Variables that hard zeros tie
-    together are drawn together, unless they are too wide for that.
+    together are drawn together, unless single changes provably reach every state.
 
     Parameters
     ----------
@@ -189,6 +216,11 @@ def anneal(
     -------
     Labeling
         The best state seen, taken down to a local minimum by ICM. Its energy is not always the least.
+
+    Raises
+    ------
+    Refusal
+        If no possible start is found, or the tied variables are too wide to draw together.
 
     References
     ----------
@@ -212,14 +244,14 @@ def _temperature_range(model: Model) -> tuple[float, float]:
     def some(count: int) -> Ints:
         return rng.choice(count, min(count, _TABLES_INSPECTED), replace=False)
 
-    def table(factor: int) -> Floats:
-        slot, first = flat.scope_start[factor], flat.table_start[factor]
-        size = flat.scope_strides[slot] * flat.cardinalities[flat.scope_variables[slot]]
-        return flat.weights[factor] * flat.tables[first : first + size]
-
     count = flat.cardinalities.size
-    coupled = _gaps(map(table, some(flat.weights.size)))
-    unary = _gaps(flat.unary[flat.state_start[i] : flat.state_start[i + 1]] for i in some(count))
+    factors, variables = some(flat.weights.size), some(count)
+    slots = flat.scope_start[factors]
+    sizes = flat.scope_strides[slots] * flat.cardinalities[flat.scope_variables[slots]]
+    coupled = _gaps(flat.tables, flat.table_start[factors], sizes, flat.weights[factors])
+    unary = _gaps(
+        flat.unary, flat.state_start[variables], flat.cardinalities[variables], np.ones(variables.size)
+    )
     kinds = [gaps for gaps in (coupled, unary) if gaps.size]
     if not kinds:  # every possible state has the same energy
         return 1.0, 1.0
@@ -229,7 +261,21 @@ def _temperature_range(model: Model) -> tuple[float, float]:
     return hot, min(float(np.median(gaps[:, 0])) for gaps in kinds) / 12
 
 
-def _gaps(tables: Iterable[Floats]) -> Floats:
+def _gaps(values: Floats, firsts: Ints, sizes: Ints, weights: Floats) -> Floats:
     """For each table that is not flat, the least and the greatest finite rise above its minimum."""
-    levels = (np.unique(table[np.isfinite(table)]) for table in tables)
-    return np.array([(each[1] - each[0], each[-1] - each[0]) for each in levels if each.size > 1])
+    gaps = np.empty((sizes.size, 2))
+    for first, count in slices(sizes.size, sizes.sum(dtype=np.int64)):
+        _fill_gaps(values, *(each[first : first + count] for each in (firsts, sizes, weights, gaps)))
+    return gaps[gaps[:, 1] > 0]
+
+
+@kernel
+def _fill_gaps(values: Floats, firsts: Ints, sizes: Ints, weights: Floats, gaps: Floats) -> None:
+    for table in range(sizes.size):
+        lowest, second, highest = np.inf, np.inf, -np.inf
+        for entry in range(firsts[table], firsts[table] + sizes[table]):
+            energy = weights[table] * values[entry]
+            if energy < np.inf and energy != lowest:
+                lowest, second = min(lowest, energy), min(second, max(lowest, energy))
+                highest = max(highest, energy)
+        gaps[table, 0], gaps[table, 1] = second - lowest, highest - lowest

@@ -5,13 +5,12 @@ from typing import Self
 import numpy as np
 
 from .._numba.compiling import kernel
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..checks import check_count
 from ..model import Labeling, Model
 from ..solver import Solver
-from .capacities import fill
-from .maxflow import SINK, Network, max_flow
-from .pairs import OTHER_SOLVERS, Pairs, Unfit
+from .networks import Choices
+from .pairs import OTHER_SOLVERS, Unfit
 
 
 class GraphCut(Solver):
@@ -32,7 +31,8 @@ class GraphCut(Solver):
 
     def __init__(self, model: Model) -> None:
         self.model = model.given({})  # a copy, so that adding a factor later cannot disturb the search
-        self._pairs, self._net, self._low, self._high = _network(model)
+        self._choices, self._low, self._high = _network(self.model)
+        self._offered = True
         self._minimum: Labeling | None = None
 
     @property
@@ -43,9 +43,12 @@ class GraphCut(Solver):
     def step(self) -> Labeling:
         """Make the cut, if that has not been done, and return the minimum."""
         if self._minimum is None:
-            if not max_flow(self._pairs.arcs, self._net):
+            if not self._offered:  # Ctrl-C stopped an earlier cut
+                self._choices.offer(self._low, self._high)
+            self._offered = False
+            if (switching := self._choices.cut()) is None:
                 raise self.model.impossible()
-            minimum = Labeling.of(self.model, self._low + (self._high - self._low) * (self._net.tree == SINK))
+            minimum = Labeling.of(self.model, self._low + (self._high - self._low) * switching)
             if minimum.energy == np.inf:
                 raise self.model.impossible()
             self._minimum = minimum
@@ -117,34 +120,32 @@ def can_cut(model: Model) -> bool:
     return True
 
 
-def _network(model: Model) -> tuple[Pairs, Network, Ints, Ints]:
-    pairs = Pairs.of(model, "graph_cut")
+def _network(model: Model) -> tuple[Choices, Ints, Ints]:
+    choices = Choices.of(model, "graph_cut")
     low, high = np.zeros((2, len(model.variables)), np.int32)
-    crowded = _two_states(pairs, low, high)
+    crowded = _two_states(model.variables.state_start, choices.unary, low, high)
     if crowded >= 0:
         raise Unfit(
             f"graph_cut needs binary variables, but {model.variables[crowded]!r} has "
             f"{model.variables.cardinalities[crowded]} states. "
             "Use expansion if the pairwise energies are a metric, and most_probable or anneal if not."
         )
-    net = Network.on(pairs.arcs)
-    edge = fill(pairs, low, high, net, np.empty(0), 0.0)
-    if edge >= 0:
-        first, second = (model.variables[end] for end in pairs.ends(edge))
+    if (ends := choices.offer(low, high)) is not None:
+        first, second = (model.variables[end] for end in ends)
         raise Unfit(
             f"The energies on {first!r} and {second!r} are not submodular: a cut needs "
             f"E(0,0) + E(1,1) ≤ E(0,1) + E(1,0), so that the pair prefers to agree. {OTHER_SOLVERS}"
         )
-    return pairs, net, low, high
+    return choices, low, high
 
 
 @kernel
-def _two_states(pairs: Pairs, low: Ints, high: Ints) -> int:
+def _two_states(state_start: Ints, unary: Floats, low: Ints, high: Ints) -> int:
     """Find each variable's first and last possible state. Returns a variable that has three, or -1."""
     for node in range(low.size):
-        first, possible = pairs.state_start[node], 0
-        for state in range(pairs.state_start[node + 1] - first):
-            if pairs.unary[first + state] < np.inf:
+        first, possible = state_start[node], 0
+        for state in range(state_start[node + 1] - first):
+            if unary[first + state] < np.inf:
                 if possible == 0:
                     low[node] = state
                 high[node], possible = state, possible + 1

@@ -10,6 +10,7 @@ from ..checks import Seed, check_count
 from ..model import Labeling, Model
 from ..sampling.sites import Sites, local_energies
 from ..sampling.walk import Start, Walk
+from ..slices import slices
 from ..solver import integer_seed
 
 
@@ -68,7 +69,11 @@ class ICM(Walk):
     def sweep(self, n: int = 1) -> Self:
         """Up to `n` sweeps: it stops after one that changes nothing."""
         for _ in range(check_count("n", n)):
-            self.changed = _updates(self._sites, self._settled, self._position, self._sites.free.size)
+            visits = self._sites.free.size
+            self.changed = sum(
+                _updates(self._sites, self._settled, (self._position + first) % visits, count)
+                for first, count in slices(visits, self._work)
+            )
             self.sweeps += 1
             if not self.changed:
                 break

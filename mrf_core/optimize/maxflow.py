@@ -10,6 +10,7 @@ import numpy as np
 
 from .._numba.compiling import inlined, kernel
 from ..arrays import Bools, Floats, Ints
+from ..slices import SLICE
 
 SOURCE, FREE, SINK = 1, 0, -1  # the tree that a node is in
 _ROOT, _ORPHAN = -1, -2  # in place of the arc to a parent
@@ -43,14 +44,12 @@ class Network(NamedTuple):
     orphans: Ints  # a ring
 
     @classmethod
-    def on(cls, arcs: Arcs) -> "Network":
-        nodes = arcs.start.size - 1
+    def on(cls, residual: Floats, excess: Floats) -> "Network":
+        nodes = excess.size
         parent, stamp, depth = np.empty((3, nodes), np.int32)
         active, orphans = np.empty((2, nodes + 1), np.uint32)
         tree, queued = np.empty(nodes, np.int8), np.empty(nodes, np.bool_)
-        return cls(
-            np.empty(arcs.start[-1]), np.empty(nodes), tree, parent, stamp, depth, queued, active, orphans
-        )
+        return cls(residual, excess, tree, parent, stamp, depth, queued, active, orphans)
 
 
 @inlined
@@ -129,13 +128,14 @@ def _plant(arcs: Arcs, net: Network) -> int:
 
 
 @inlined
-def _bottleneck(arcs: Arcs, net: Network, node: int, side: int) -> float:
-    amount = np.inf
+def _bottleneck(arcs: Arcs, net: Network, node: int, side: int) -> tuple[float, int]:
+    """What the path between `node` and its terminal can carry, and its length."""
+    amount, length = np.inf, 0
     while net.parent[node] != _ROOT:
         arc = np.uint32(net.parent[node])
         node, back = _follow(arcs, node, arc)
-        amount = min(amount, net.residual[back if side > 0 else arc])
-    return min(amount, side * net.excess[node])
+        amount, length = min(amount, net.residual[back if side > 0 else arc]), length + 1
+    return min(amount, side * net.excess[node]), length
 
 
 @inlined
@@ -179,13 +179,17 @@ def _rooted_depth(arcs: Arcs, net: Network, start: int, now: int) -> int:
 
 
 @inlined
-def _adopt(arcs: Arcs, net: Network, last: int, now: int, end: int) -> int:
-    """Give each orphan the shallowest parent that can feed it, or set it free. Returns the queue's end."""
-    nodes, first = net.excess.size, 0
+def _adopt(arcs: Arcs, net: Network, last: int, now: int, end: int) -> tuple[int, int]:
+    """Give each orphan the shallowest parent that can feed it, or set it free.
+
+    Returns the queue's end, and the count of arcs tried.
+    """
+    nodes, first, work = net.excess.size, 0, 0
     while first != last:
         node = net.orphans[first]
         first = first + 1 if first < nodes else 0
         side, best, least = net.tree[node], _ORPHAN, _UNROOTED
+        work += np.int64(arcs.start[node + 1] - arcs.start[node])
         for arc in range(arcs.start[node], arcs.start[node + 1]):
             other, back = _follow(arcs, node, arc)
             if other < nodes and net.tree[other] == side and net.residual[back if side > 0 else arc] > 0:
@@ -204,39 +208,56 @@ def _adopt(arcs: Arcs, net: Network, last: int, now: int, end: int) -> int:
                 if net.parent[other] == back:
                     net.parent[other] = _ORPHAN
                     last = _append(net.orphans, last, other)
-    return end
+    return end, work
+
+
+def max_flow(arcs: Arcs, net: Network) -> bool:
+    """Saturate the network. False if the flow has no bound, which means that every cut is infinite."""
+    first, end, now = 0, _prepare(arcs, net), 0
+    while first != end >= 0:
+        first, end, now = _search(arcs, net, first, end, now)
+    return end >= 0
 
 
 @kernel(_nrt=False)
-def max_flow(arcs: Arcs, net: Network) -> bool:
-    """Saturate the network. False if the flow has no bound, which means that every cut is infinite."""
-    nodes = net.excess.size
+def _prepare(arcs: Arcs, net: Network) -> int:
+    """Returns the end of the queue, or -1 for a flow without bound."""
     _push_to_neighbours(arcs, net)
     for excess in net.excess:
         if np.isnan(excess):  # infinite both from the source and to the sink
-            return False
-    first, end, now = 0, _plant(arcs, net), 0
-    while first != end:
+            return -1
+    return _plant(arcs, net)
+
+
+@kernel(_nrt=False)
+def _search(arcs: Arcs, net: Network, first: int, end: int, now: int) -> tuple[int, int, int]:
+    """Grow the trees, and augment where they meet, for one slice. Returns the last three arguments."""
+    nodes, work, began = net.excess.size, 0, now
+    while first != end and work < SLICE:
         node = net.active[first]
         first = first + 1 if first < nodes else 0
         net.queued[node] = False
         side, arc = net.tree[node], arcs.start[node]
+        work += np.int64(arcs.start[node + 1] - arc)
         while side != FREE and arc < arcs.start[node + 1]:
             other, back = _follow(arcs, node, arc)
             along, against = (arc, back) if side > 0 else (back, arc)
             if other < nodes and net.residual[along] > 0:
                 if net.tree[other] == -side:
-                    amount = min(_bottleneck(arcs, net, node, side), _bottleneck(arcs, net, other, -side))
-                    amount = min(amount, net.residual[along])
+                    if work > SLICE and now > began:
+                        return first, _activate(net, end, node), now
+                    near, near_length = _bottleneck(arcs, net, node, side)
+                    far, far_length = _bottleneck(arcs, net, other, -side)
+                    amount = min(near, far, net.residual[along])
                     if amount == np.inf:
-                        return False
+                        return first, -1, now
                     net.residual[along] -= amount
                     net.residual[against] += amount
                     orphans = _augment(arcs, net, node, side, amount, 0)
                     orphans = _augment(arcs, net, other, -side, amount, orphans)
                     now += 1
-                    end = _adopt(arcs, net, orphans, now, end)
-                    side = net.tree[node]
+                    end, tried = _adopt(arcs, net, orphans, now, end)
+                    side, work = net.tree[node], work + near_length + far_length + tried
                     continue  # the same arc may carry more
                 free = net.tree[other] == FREE
                 if free or (net.stamp[other] <= net.stamp[node] and net.depth[other] > net.depth[node] + 1):
@@ -245,4 +266,4 @@ def max_flow(arcs: Arcs, net: Network) -> bool:
                 if free:
                     end = _activate(net, end, other)
             arc = np.uint32(arc + 1)
-    return True
+    return first, end, now

@@ -11,11 +11,8 @@ from ..arrays import Floats, Ints
 from ..checks import check_count
 from ..model import Labeling, Model
 from ..solver import Solver
-from .capacities import broken_triangle, fill, record_flows
-from .maxflow import SINK, Network, max_flow
-from .pairs import OTHER_SOLVERS, Pairs, Unfit
-
-MAX_FLOW_BYTES = 2**27  # for the flows that give each label's next move a head start
+from .networks import Choices
+from .pairs import OTHER_SOLVERS, Unfit
 
 
 class Expansion(Solver):
@@ -41,14 +38,12 @@ class Expansion(Solver):
 
     def __init__(self, model: Model, *, start: Mapping[Any, Any] | ArrayLike | None = None) -> None:
         self.model = model.given({})  # a copy, so that adding a factor later cannot disturb the search
-        self._pairs = _metric_pairs(self.model)
+        self._choices = _metric_choices(self.model)
         labels = np.full(len(model.variables), -1, np.int32) if start is None else model.labels(start)
-        _choose_possible(self._pairs, labels)
+        _choose_possible(model.variables.state_start, self._choices.unary, labels)
         self._best = Labeling.of(self.model, labels)
         if self._best.energy == np.inf:  # no pairwise term is infinite, so nothing else could do better
             raise model.impossible()
-        self._net = Network.on(self._pairs.arcs)
-        self._flows: dict[int, Floats] = {}
         self._settled = 0  # how many labels in a row are known to have no move that helps
         self.states = int(model.variables.cardinalities.max(initial=1))
         self.steps = 0
@@ -82,26 +77,9 @@ class Expansion(Solver):
 
     def step(self) -> int:
         """Make the best move to `next_label`, and return how many variables took it."""
-        label = self.next_label
+        changed = 0 if self.done else self._move(self.next_label)
         self.steps += 1
-        if self.done:
-            return 0
-        keep = self.labels.flatten()
-        switch = np.where(self.model.variables.cardinalities > label, np.int32(label), keep)
-        flows = self._flows_of(label)
-        fill(self._pairs, keep, switch, self._net, flows, 1e3 * abs(self.energy))
-        max_flow(self._pairs.arcs, self._net)
-        if flows.size:
-            record_flows(self._pairs, self._net, flows)
-        moving = (self._net.tree == SINK) & (switch != keep)
-        self._settled += 1
-        if moving.any():
-            keep[moving] = label
-            moved = Labeling.of(self.model, keep)
-            if moved.energy < self.energy:  # rounding must not make ties go round for ever
-                self._best, self._settled = moved, 1
-                return int(np.count_nonzero(moving))
-        return 0
+        return changed
 
     def sweep(self, n: int = 1) -> Self:
         """Give every label `n` moves, stopping early on convergence."""
@@ -115,11 +93,19 @@ class Expansion(Solver):
         """The present assignment."""
         return self._best
 
-    def _flows_of(self, label: int) -> Floats:
-        weights = self._pairs.weights
-        if label not in self._flows and (len(self._flows) + 1) * weights.nbytes <= MAX_FLOW_BYTES:
-            self._flows[label] = np.zeros(weights.size)
-        return self._flows.get(label, np.empty(0))
+    def _move(self, label: int) -> int:
+        keep = self.labels.flatten()
+        switch = np.where(self.model.variables.cardinalities > label, np.int32(label), keep)
+        self._choices.offer(keep, switch, label, self.energy)
+        switching = self._choices.cut()
+        if switching is not None and (moving := switching & (switch != keep)).any():
+            keep[moving] = label
+            moved = Labeling.of(self.model, keep)
+            if moved.energy < self.energy:  # rounding must not make ties go round for ever
+                self._best, self._settled = moved, 1
+                return int(np.count_nonzero(moving))
+        self._settled += 1
+        return 0
 
     def __repr__(self) -> str:
         return f"<Expansion: energy {self.energy:.6g} after {self.steps} moves, converged={self.converged}>"
@@ -190,18 +176,18 @@ def can_expand(model: Model) -> bool:
     [True, False]
     """
     try:
-        _metric_pairs(model)
+        _metric_choices(model)
     except Unfit:
         return False
     return True
 
 
-def _metric_pairs(model: Model) -> Pairs:
-    pairs = Pairs.of(model, "expansion")
-    edge, x, y, z = broken_triangle(pairs)
-    if edge < 0:
-        return pairs
-    first, second = (model.variables[end] for end in pairs.ends(edge))
+def _metric_choices(model: Model) -> Choices:
+    choices = Choices.of(model, "expansion")
+    if (fault := choices.not_metric()) is None:
+        return choices
+    i, j, x, y, z = fault
+    first, second = model.variables[i], model.variables[j]
     cause = (
         f"E({x},{y}) is infinite. graph_cut takes hard zeros if the variables are binary"
         if z < 0
@@ -211,13 +197,13 @@ def _metric_pairs(model: Model) -> Pairs:
 
 
 @kernel
-def _choose_possible(pairs: Pairs, labels: Ints) -> None:
+def _choose_possible(state_start: Ints, unary: Floats, labels: Ints) -> None:
     """Give its best unary state to each variable that has none (-1) or a forbidden one."""
     for node in range(labels.size):
-        first = pairs.state_start[node]
-        if labels[node] < 0 or pairs.unary[first + labels[node]] == np.inf:
+        first = state_start[node]
+        if labels[node] < 0 or unary[first + labels[node]] == np.inf:
             best = 0
-            for state in range(pairs.state_start[node + 1] - first):
-                if pairs.unary[first + state] < pairs.unary[first + best]:
+            for state in range(state_start[node + 1] - first):
+                if unary[first + state] < unary[first + best]:
                     best = state
             labels[node] = best

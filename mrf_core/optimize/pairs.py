@@ -1,4 +1,4 @@
-"""A pairwise model laid out for cuts: one table for each pair of neighbours, beside their arcs."""
+"""A pairwise model as a list of edges, with its evidence taken in."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,7 @@ import numpy as np
 from .._numba.compiling import kernel
 from ..arrays import Floats, Ints, frozen, starts
 from ..errors import Refusal
-from ..model import Flat, GridTerms, Model
-from .maxflow import Arcs
+from ..model import Flat, Model
 
 
 class Unfit(Refusal):
@@ -19,138 +18,83 @@ OTHER_SOLVERS = "Use most_probable for the exact minimum of a small model, or an
 
 
 class Pairs(NamedTuple):
-    """Variable i owns edges [edge_start[i], edge_start[i + 1]), which are its first arcs, in order.
+    """Edge e joins (i, j) = ends[e], and costs weights[e] · tables[offsets[e] + strides[e] · (xᵢ, xⱼ)]."""
 
-    With (offset, row, column) = layout[e & arcs.mask], edge e costs
-    weights[e] · tables[offset + row · xᵢ + column · xⱼ].
-    """
-
-    state_start: Ints
+    cardinalities: Ints
     unary: Floats
-    edge_start: Ints  # uint32
-    weights: Floats  # 0 means no edge
-    layout: Ints
+    ends: Ints  # int32 (edges, 2)
+    strides: Ints  # int32 (edges, 2)
+    offsets: Ints
+    weights: Floats
     tables: Floats
-    arcs: Arcs
 
     @classmethod
     def of(cls, model: Model, solver: str) -> "Pairs":
-        terms = model.grid_terms
-        return _from_flat(model, solver) if terms is None else _from_grid(terms)
+        flat, count = model.flat, model.flat.weights.size
+        if flat.scope_variables.size == 2 * count and not model.observed and (flat.cardinalities > 1).all():
+            ends, strides = flat.scope_variables.reshape(-1, 2), flat.scope_strides.reshape(-1, 2)
+            return cls(flat.cardinalities, flat.unary, ends, strides, *flat[-3:])
+        known = np.where(flat.cardinalities == 1, 0, -1)
+        known[list(model.observed)] = list(model.observed.values())
+        ends, strides = np.empty((2, count, 2), np.int32)
+        unary, offsets = flat.unary.copy(), flat.table_start.copy()
+        if (wide := _condition(flat, known, unary, ends, strides, offsets)) >= 0:
+            scope = flat.scope_variables[flat.scope_start[wide] : flat.scope_start[wide + 1]]
+            raise Unfit(
+                f"{solver} needs a pairwise model, but the factor on {[model.variables[i] for i in scope]!r} "
+                f"joins more than two variables. {OTHER_SOLVERS}"
+            )
+        kept = np.flatnonzero(ends[:, 1] >= 0)
+        edges = (frozen(each.take(kept, axis=0)) for each in (ends, strides, offsets, flat.weights))
+        return cls._make((flat.cardinalities, frozen(unary), *edges, flat.tables))
 
-    def ends(self, edge: int) -> tuple[int, int]:
-        first = int(np.searchsorted(self.edge_start, edge, side="right")) - 1
-        arc = int(self.arcs.start[first]) + edge - int(self.edge_start[first])
-        return first, first + int(self.arcs.step[arc & self.arcs.mask])
-
-
-def _from_grid(terms: GridTerms) -> Pairs:
-    height, width, states = terms.unary.shape
-    nodes = height * width
-    weights = np.empty((height, width, 2))
-    weights[:, :-1, 0], weights[:-1, :, 1] = terms.horizontal, terms.vertical
-    weights[:, -1, 0] = weights[-1, :, 1] = 0
-    step = np.array([1, width, -1, -width], np.int32)
-    twin = 4 * step + np.array([2, 2, -2, -2], np.int32)
-    return Pairs(
-        frozen(np.arange(0, states * nodes + 1, states)),
-        frozen(terms.unary.ravel()),
-        np.arange(0, 2 * nodes + 1, 2, dtype=np.uint32),
-        weights.ravel(),
-        np.tile([0, states, 1], (4, 1)),
-        frozen(terms.pairwise.ravel()),
-        Arcs(np.arange(0, 4 * nodes + 1, 4, dtype=np.uint32), step, twin, 3),
-    )
-
-
-def _from_flat(model: Model, solver: str) -> Pairs:
-    flat = model.flat
-    nodes, factors = flat.cardinalities.size, flat.weights.size
-    known = np.where(flat.cardinalities == 1, 0, -1)
-    known[list(model.observed)] = list(model.observed.values())
-    unary, ends, layout = flat.unary.copy(), np.full((factors, 2), -1), np.empty((factors, 3), np.int64)
-    wide = _condition(flat, known, unary, ends, layout)
-    if wide >= 0:
-        scope = flat.scope_variables[flat.scope_start[wide] : flat.scope_start[wide + 1]]
-        raise Unfit(
-            f"{solver} needs a pairwise model, but the factor on {[model.variables[i] for i in scope]!r} "
-            f"joins more than two variables. {OTHER_SOLVERS}"
+    def summed(self) -> "Pairs":
+        """With one edge for each pair of variables, since a pair's factors need only suit a solver in sum."""
+        keys = np.sort(self.ends).astype(np.int64) @ [2**32, 1]
+        _, leaders, group, members = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
         )
-
-    keys = ends[:, 0] * nodes + ends[:, 1]
-    order = np.argsort(keys, kind="stable")[np.count_nonzero(ends[:, 1] < 0) :]
-    groups = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
-    leaders = order[groups[:-1]]
-    first, second = ends[leaders].T
-    edge_layout, weights, tables = layout[leaders], flat.weights[leaders], flat.tables
-    repeated = np.flatnonzero(np.diff(groups) > 1)
-    if repeated.size:  # a pair's factors need only suit the solver in sum
-        rows, columns = flat.cardinalities[first[repeated]], flat.cardinalities[second[repeated]]
-        offsets = tables.size + starts(rows.astype(np.int64) * columns)
-        tables = np.concatenate([tables, np.zeros(offsets[-1] - tables.size)])
-        edge_layout[repeated] = np.stack([offsets[:-1], columns, np.ones_like(columns)], axis=1)
-        weights[repeated] = 1
-        _add_up(flat, order, groups, repeated, layout, offsets, columns, tables)
-
-    edge_start = starts(np.bincount(first, minlength=nodes)).astype(np.uint32)
-    arcs = _arcs(nodes, first, second)
-    return Pairs(flat.state_start, frozen(unary), edge_start, weights, edge_layout, frozen(tables), arcs)
-
-
-def _arcs(nodes: int, first: Ints, second: Ints) -> Arcs:
-    tails = np.concatenate([first, second])
-    order = np.argsort(tails, kind="stable")
-    place = np.empty_like(order)
-    place[order] = np.arange(order.size)
-    step = np.concatenate([second - first, first - second])[order]
-    twin = (np.roll(place, first.size) - place)[order]
-    start = starts(np.bincount(tails, minlength=nodes))
-    return Arcs(start.astype(np.uint32), step.astype(np.int32), twin.astype(np.int32), -1)
+        ends, strides, offsets, weights = (each[leaders] for each in self[2:6])
+        rows, columns = self.cardinalities[ends[members > 1]].T
+        fresh = self.tables.size + starts(rows.astype(np.int64) * columns)
+        tables = np.concatenate([self.tables, np.zeros(fresh[-1] - self.tables.size)])
+        strides[members > 1] = np.column_stack([columns, np.ones_like(columns)])
+        offsets[members > 1], weights[members > 1] = fresh[:-1], 1
+        _add_up(self, np.flatnonzero(members[group] > 1), ends[group, 0], offsets[group], tables)
+        return Pairs._make((*self[:2], *map(frozen, (ends, strides, offsets, weights, tables))))
 
 
 @kernel
-def _condition(flat: Flat, known: Ints, unary: Floats, ends: Ints, layout: Ints) -> int:
+def _condition(flat: Flat, known: Ints, unary: Floats, ends: Ints, strides: Ints, offsets: Ints) -> int:
     """Slice each factor at the known variables. Returns a factor that keeps three others, or -1."""
     for factor in range(flat.weights.size):
-        offset, first, second, row, column = flat.table_start[factor], -1, -1, 0, 0
+        left, ends[factor, 1] = 0, -1
         for slot in range(flat.scope_start[factor], flat.scope_start[factor + 1]):
             variable, stride = flat.scope_variables[slot], flat.scope_strides[slot]
             if known[variable] >= 0:
-                offset += stride * known[variable]
-            elif second >= 0:
+                offsets[factor] += stride * known[variable]
+            elif left == 2:
                 return factor
-            elif variable > first >= 0:
-                second, column = variable, stride
             else:
-                first, row, second, column = variable, stride, first, row
-        if second >= 0:
-            ends[factor, 0], ends[factor, 1] = first, second
-            layout[factor, 0], layout[factor, 1], layout[factor, 2] = offset, row, column
-        elif first >= 0:
-            for state in range(flat.cardinalities[first]):
-                energy = flat.weights[factor] * flat.tables[offset + row * state]
-                unary[flat.state_start[first] + state] += energy
+                ends[factor, left], strides[factor, left] = variable, stride
+                left += 1
+        if left == 1:
+            for state in range(flat.cardinalities[ends[factor, 0]]):
+                energy = flat.weights[factor] * flat.tables[offsets[factor] + strides[factor, 0] * state]
+                unary[flat.state_start[ends[factor, 0]] + state] += energy
     return -1
 
 
 @kernel
-def _add_up(
-    flat: Flat,
-    order: Ints,
-    groups: Ints,
-    repeated: Ints,
-    layout: Ints,
-    offsets: Ints,
-    columns: Ints,
-    tables: Floats,
-) -> None:
-    for index in range(repeated.size):
-        for member in range(groups[repeated[index]], groups[repeated[index] + 1]):
-            factor = order[member]
-            for entry in range(offsets[index], offsets[index + 1]):
-                row, column = divmod(entry - offsets[index], columns[index])
-                source = layout[factor, 0] + layout[factor, 1] * row + layout[factor, 2] * column
-                term = flat.weights[factor] * flat.tables[source]
+def _add_up(pairs: Pairs, repeated: Ints, firsts: Ints, targets: Ints, tables: Floats) -> None:
+    """Add each repeated edge to the table at its target, whose rows are the states of `firsts[edge]`."""
+    for edge in repeated:
+        turned, entry = int(pairs.ends[edge, 0] != firsts[edge]), targets[edge]
+        for row in range(pairs.cardinalities[firsts[edge]]):
+            source = pairs.offsets[edge] + pairs.strides[edge, turned] * row
+            for column in range(pairs.cardinalities[pairs.ends[edge, 1 - turned]]):
+                term = pairs.weights[edge] * pairs.tables[source + pairs.strides[edge, 1 - turned] * column]
                 tables[entry] += term
                 if abs(tables[entry]) < 1e-15 * abs(term):  # all that is left is rounding
                     tables[entry] = 0.0
+                entry += 1

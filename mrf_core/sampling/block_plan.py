@@ -21,8 +21,9 @@ class _Limits(NamedTuple):
     per_sweep: int
 
 
-_WIDENED, _TIED, _COOLED = _Limits(2**24, 0), _Limits(2**25, 2**21), _Limits(2**20, 2**20)
+_WIDENED, _TIED, _COOLED = _Limits(2**24, 0), _Limits(2**25, 2**21), _Limits(2**21, 2**21)
 _PER_TABLE_ENTRY = 8  # more are allowed for the blocks' own tables, so that many small blocks always fit
+_MOST_IN_ONE_DRAW = 2**23  # entries, since Ctrl-C cannot stop a draw
 _MAX_MESSAGE_ENTRIES = 2**26  # 1 GB
 
 
@@ -37,25 +38,29 @@ def exact_blocks(model: Model) -> Blocks | None:
         return None
     blocks = _plan(model, ties.widened(model.flat), _WIDENED) or _plan(model, ties, _TIED)
     if blocks is None:
-        sizes = np.bincount(ties.group)[ties.group] * ties.unproved
-        raise Refusal(
-            f"Hard zeros tie {sizes.max():,} variables together ({model.variables[sizes.argmax()]!r} is "
-            "one), so a chain that changes one at a time may never reach some possible states, and they are "
-            "too wide to be drawn together. Use exact or belief_propagation, or pass single_site=True for "
-            "the plain chain, whose estimates cover only the states that it can reach from its start."
-        )
+        raise _too_wide(model, ties, "exact or belief_propagation", "whose estimates cover")
     return blocks
 
 
-def affordable_blocks(model: Model) -> Blocks | None:
-    """For a chain that cools in every sweep: the largest groups are left out until the others fit."""
+def cooled_blocks(model: Model) -> Blocks | None:
+    """The same for a chain that cools, and so must compute every message again in each sweep."""
     ties = find_ties(model)
-    while ties is not None and ties.unproved.any():
-        if blocks := _plan(model, ties, _COOLED):
-            return blocks
-        sizes = np.bincount(ties.group)[ties.group] * ties.unproved
-        ties.unproved[2 * sizes > sizes.max()] = False
-    return None
+    if ties is None:
+        return None
+    blocks = _plan(model, ties, _COOLED)
+    if blocks is None:
+        raise _too_wide(model, ties, 'most_probable or belief_propagation(mode="max")', "which searches")
+    return blocks
+
+
+def _too_wide(model: Model, ties: Ties, others: str, covering: str) -> Refusal:
+    sizes = np.bincount(ties.group)[ties.group] * ties.unproved
+    return Refusal(
+        f"Hard zeros tie {sizes.max():,} variables together ({model.variables[sizes.argmax()]!r} is "
+        "one), so a chain that changes one at a time may never reach some possible states, and they are "
+        f"too wide to be drawn together. Use {others}, or pass single_site=True for "
+        f"the plain chain, {covering} only the states that it can reach from its start."
+    )
 
 
 def _plan(model: Model, ties: Ties, limits: _Limits) -> Blocks | None:
@@ -96,7 +101,8 @@ def _plan(model: Model, ties: Ties, limits: _Limits) -> Blocks | None:
     varies[homes[movable[incidence.factors[own_links]] > part_size]] = True
     for bucket, parent in enumerate(parents.tolist()):
         varies[parent] |= varies[bucket]
-    if (message_sizes * options[variable])[varies[:-1]].sum() > limits.per_sweep + allowance:
+    per_draw = np.bincount(block_of[variable], message_sizes * options[variable] * varies[:-1])
+    if per_draw.sum() > limits.per_sweep + allowance or per_draw.max() > _MOST_IN_ONE_DRAW:
         return None
 
     live_start, message_start = starts(options), starts(message_sizes)

@@ -8,7 +8,10 @@ from .._numba.compiling import helper, kernel
 from .._numba.elementary import exp_minus, log_of
 from .._numba.splitmix import uniform
 from ..arrays import Bools, Floats, Ints
+from ..slices import slices
 from .sites import Sites, draw_state, first_entry
+
+_STEPS_PER_WEIGHT = 16
 
 
 class Lists(NamedTuple):
@@ -38,6 +41,19 @@ class Blocks(NamedTuple):
     energy: Floats
     entropy: Floats
     temperature: Floats  # per block: the one at which its messages were computed
+
+    def work(self, varying: bool) -> int:
+        """About how many steps it takes to compute the messages that vary, or the others."""
+        weights = np.diff(self.message_start) * np.diff(self.live.start)[self.variable]
+        return _STEPS_PER_WEIGHT * int(weights[self.varies[:-1] == varying].sum())
+
+    def settle(self, sites: Sites, temperature: float, work: int) -> None:
+        """Compute in slices the messages that depend only on the temperature, to spare `draw_block`."""
+        self.temperature[:] = 0
+        scratch = sites._replace(labels=sites.labels.copy())
+        for first, count in slices(self.energy.size, work):
+            _settle(scratch, self, temperature, first, first + count)
+        self.temperature[:] = temperature
 
 
 @kernel(_nrt=False)
@@ -85,10 +101,10 @@ def weigh(sites: Sites, blocks: Blocks, bucket: int, temperature: float) -> tupl
 
 
 @helper
-def _eliminate(sites: Sites, blocks: Blocks, bucket: int, temperature: float) -> None:
-    """Compute the bucket's message, by putting its separator in each joint state in turn."""
+def _eliminate(sites: Sites, blocks: Blocks, bucket: int, temperature: float, low: int, high: int) -> None:
+    """Compute the bucket's entries in [low, high), by putting its separator in each joint state in turn."""
     live, first = blocks.live, blocks.message_start[bucket]
-    for entry in range(first, blocks.message_start[bucket + 1]):
+    for entry in range(max(first, low), min(blocks.message_start[bucket + 1], high)):
         rest = np.uint32(entry - first)
         for axis in range(blocks.separator.start[bucket], blocks.separator.start[bucket + 1]):
             other = blocks.separator.items[axis]
@@ -98,6 +114,13 @@ def _eliminate(sites: Sites, blocks: Blocks, bucket: int, temperature: float) ->
         blocks.energy[entry], blocks.entropy[entry] = weigh(sites, blocks, bucket, temperature)
 
 
+@kernel(_nrt=False)
+def _settle(sites: Sites, blocks: Blocks, temperature: float, low: int, high: int) -> None:
+    for bucket in range(blocks.variable.size):
+        if not blocks.varies[bucket]:
+            _eliminate(sites, blocks, bucket, temperature, low, high)
+
+
 @helper
 def draw_block(sites: Sites, blocks: Blocks, block: int, random: Ints, temperature: float) -> None:
     """Sum the block's variables out in order, and then draw them in reverse, each given those drawn."""
@@ -105,7 +128,7 @@ def draw_block(sites: Sites, blocks: Blocks, block: int, random: Ints, temperatu
     for index in range(first, stop):
         bucket = blocks.buckets.items[index]
         if blocks.varies[bucket] or blocks.temperature[block] != temperature:
-            _eliminate(sites, blocks, bucket, temperature)
+            _eliminate(sites, blocks, bucket, temperature, np.int64(0), np.int64(blocks.energy.size))
     blocks.temperature[block] = temperature
     for index in range(stop - 1, first - 1, -1):
         bucket = blocks.buckets.items[index]

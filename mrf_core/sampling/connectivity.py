@@ -19,7 +19,8 @@ import numpy as np
 from .._numba.compiling import helper, kernel
 from ..arrays import Bools, Ints
 from ..model import Flat, Incidence, Model
-from .possible import arc_consistent_states, hard_table_sizes
+from ..slices import SLICE, turns
+from .possible import arc_consistent_states, hard_table_sizes, odometer, turn
 
 _MOST_COMPARED = 1024  # states of a variable, for rule 1
 _BUDGET, _PASSES = 50_000_000, 200  # table entries read, and passes over the tables; then it is unproved
@@ -90,11 +91,21 @@ def find_ties(model: Model) -> Ties | None:
         allowed=np.empty(sizes.max(), np.bool_),
         replaces=np.empty((compared, compared), np.bool_),
         barred_by=np.zeros(count, np.int64),
+        barred=np.empty(compared, np.bool_),
+        wheels=odometer(flat),
+        marks=odometer(flat)[0],
     )
-    _keep_binding(proof, options)
+    factor = 0
+    for _ in turns():
+        if (factor := _keep_binding(proof, options, factor)) == sizes.size:
+            break
     group = _groups(flat, proof.hard, options)
     everyone = np.arange(count, dtype=np.int64), np.ones(count, np.bool_)
-    _shrink(proof, *everyone, _BUDGET + _PASSES * sizes.sum())
+    head, tail, budget = 0, count, _BUDGET + _PASSES * int(sizes.sum())
+    for _ in turns():
+        head, tail, budget = _shrink(proof, *everyone, head, tail, budget)
+        if head == tail or budget <= 0:
+            break
     unproved = ~proof.dropped & (np.bincount(group)[group] > 1)
     return Ties(live, options, group, unproved) if unproved.any() else None
 
@@ -125,27 +136,28 @@ class _Proof(NamedTuple):
     allowed: Bools  # scratch: a factor's table
     replaces: Bools  # scratch: [b, a] says that state b is allowed wherever a is
     barred_by: Ints  # scratch, per variable: the states that the factors shared with it can bar
+    barred: Bools  # scratch, per state of one variable
+    wheels: Ints  # scratch, for `turn`
+    marks: Ints  # scratch: like its offsets, without the dropped variables
 
 
 @helper
 def _list_allowed(proof: _Proof, factor: int) -> int:
     """Mark and count the factor's allowed entries of live states, with dropped variables all at state 0."""
-    flat, count = proof.flat, 0
+    flat, wheels, marks, count = proof.flat, proof.wheels, proof.marks, 0
+    first = flat.scope_start[factor]
+    arity = flat.scope_start[factor + 1] - first
     for entry in range(proof.sizes[factor]):
         proof.allowed[entry] = False
-    for entry in range(proof.sizes[factor]):
-        allowed, marked = flat.tables[flat.table_start[factor] + entry] < np.inf, entry
-        for slot in range(flat.scope_start[factor], flat.scope_start[factor + 1]):
-            if not allowed:
-                break
-            variable, stride = flat.scope_variables[slot], flat.scope_strides[slot]
-            state = np.uint32(entry) // np.uint32(stride) % np.uint32(flat.cardinalities[variable])
-            allowed = proof.live[flat.state_start[variable] + np.int64(state)]
-            if proof.dropped[variable]:
-                marked -= np.int64(state) * stride
-        if allowed:
-            proof.allowed[marked] = True
+    changed = turn(flat, proof.live, factor, wheels, True)
+    while changed >= 0:
+        for place in range(changed, arity):
+            kept = not proof.dropped[flat.scope_variables[first + place]]
+            marks[place + 1] = marks[place] + kept * (wheels[1, place + 1] - wheels[1, place])
+        if flat.tables[flat.table_start[factor] + wheels[1, arity]] < np.inf:
+            proof.allowed[marks[arity]] = True
             count += 1
+        changed = turn(flat, proof.live, factor, wheels, False)
     return count
 
 
@@ -174,14 +186,18 @@ def _groups(flat: Flat, joining: Bools, options: Ints) -> Ints:
 
 
 @kernel(_nrt=False)
-def _keep_binding(proof: _Proof, options: Ints) -> None:
-    """A factor is no longer hard if it allows every combination of live states."""
-    flat = proof.flat
-    for factor in range(proof.hard.size):
+def _keep_binding(proof: _Proof, options: Ints, first: int) -> int:
+    """A factor is no longer hard if it allows every combination of live states. Returns where it paused."""
+    flat, work = proof.flat, 0
+    for factor in range(first, proof.hard.size):
+        if work > SLICE:
+            return factor
+        work += proof.sizes[factor]
         combinations = 1
         for slot in range(flat.scope_start[factor], flat.scope_start[factor + 1]):
             combinations *= options[flat.scope_variables[slot]]
         proof.hard[factor] = proof.hard[factor] and _list_allowed(proof, factor) < combinations
+    return proof.hard.size
 
 
 @helper
@@ -189,7 +205,7 @@ def _most_barred(proof: _Proof, factor: int, variable: int, stride: int, options
     """The most live states of `variable` that the factor bars at once. It also updates `replaces`."""
     first, states = proof.flat.state_start[variable], proof.flat.cardinalities[variable]
     _list_allowed(proof, factor)
-    most = 0
+    most, compared = 0, states if states <= _MOST_COMPARED else 0
     for outer in range(0, proof.sizes[factor], stride * states):
         for entry in range(outer, outer + stride):  # each joint state of the others
             left = 0
@@ -197,10 +213,12 @@ def _most_barred(proof: _Proof, factor: int, variable: int, stride: int, options
                 left += proof.allowed[entry + state * stride]
             if 0 < left < options:
                 most = max(most, options - left)
-                for b in range(states if states <= _MOST_COMPARED else 0):
-                    if proof.live[first + b] and not proof.allowed[entry + b * stride]:
-                        for a in range(states):
-                            proof.replaces[b, a] &= not proof.allowed[entry + a * stride]
+                for a in range(compared):
+                    proof.barred[a] = not proof.allowed[entry + a * stride]
+                for b in range(compared):
+                    if proof.live[first + b] and proof.barred[b]:
+                        for a in range(compared):
+                            proof.replaces[b, a] &= proof.barred[a]
     return most
 
 
@@ -240,10 +258,12 @@ def _apply_rules(proof: _Proof, variable: int) -> bool:
 
 
 @kernel(_nrt=False)
-def _shrink(proof: _Proof, queue: Ints, queued: Bools, budget: int) -> None:
-    """Apply the rules until neither applies. `queue` is a ring, which starts with every variable."""
-    flat, incidence, head, tail = proof.flat, proof.incidence, 0, queue.size
-    while head < tail and budget > 0:
+def _shrink(
+    proof: _Proof, queue: Ints, queued: Bools, head: int, tail: int, budget: int
+) -> tuple[int, int, int]:
+    """Apply the rules for a slice, or until neither applies. `queue` is a ring, which starts full."""
+    flat, incidence, pause = proof.flat, proof.incidence, max(budget - SLICE, 0)
+    while head < tail and budget > pause:
         variable = queue[head % queue.size]
         head, queued[variable] = head + 1, False
         if proof.dropped[variable]:
@@ -257,3 +277,4 @@ def _shrink(proof: _Proof, queue: Ints, queued: Bools, budget: int) -> None:
                 if shrunk and proof.hard[factor] and not queued[other]:
                     queue[tail % queue.size], queued[other] = other, True
                     tail += 1
+    return head, tail, budget

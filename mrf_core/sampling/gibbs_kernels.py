@@ -20,27 +20,47 @@ def _logit(uniform: float) -> float:
     return log_of(uniform / (1 - uniform))
 
 
+@inlined
+def draw_logits(random: Ints, logits: Floats) -> None:
+    """A sweep's draws, in a loop of their own, which is vectorised."""
+    state = random[0]
+    for visit in range(logits.size):
+        state += splitmix.STEP
+        logits[visit] = _logit(splitmix.uniform_of(state))
+    random[0] = state
+
+
+@inlined
+def inverse(temperature: float) -> float:
+    """1/T, but finite, so that it can multiply 0."""
+    return min(1 / temperature, _LARGEST)
+
+
 @kernel(_nrt=False)
 def updates(
     sites: Sites, blocks: Blocks | None, random: Ints, temperature: float, position: int, count: int
-) -> None:
-    """Redraw `count` of the free variables in turn, from `position` on."""
-    beta = min(1 / temperature, _LARGEST)  # finite, so that it can multiply 0
+) -> float:
+    """Redraw `count` free variables in turn, from `position` on. Returns ΔE, without that of any block."""
+    beta, total = inverse(temperature), 0.0
     for _ in range(count):
         variable = np.int64(sites.free[np.uint64(position)])
         position = position + 1 if position + 1 < sites.free.size else 0
-        states = sites.flat.cardinalities[variable]
+        states, previous = sites.flat.cardinalities[variable], sites.labels[variable]
         if blocks is not None and blocks.block_of[variable] >= 0:
             draw_block(sites, blocks, blocks.block_of[variable], random, temperature)
         elif states == 2:
-            sites.labels[variable] = beta * energy_change(sites, variable, 0, 1) < _logit(
-                splitmix.uniform(random)
+            change = energy_change(sites, variable, 0, 1)
+            sites.labels[variable] = beta * change < _logit(splitmix.uniform(random))
+            total += (np.float64(sites.labels[variable]) - previous) * (
+                change if abs(change) < np.inf else 0.0
             )
         else:
             lowest = local_energies(sites, variable)
             for state in range(states):
                 sites.weights[state] = exp_minus(beta * (sites.energies[state] - lowest))
             sites.labels[variable] = draw_state(sites.weights, states, splitmix.uniform(random))
+            total += sites.energies[sites.labels[variable]] - sites.energies[previous]
+    return total
 
 
 @kernel(_nrt=False)
@@ -70,9 +90,9 @@ class Flips(NamedTuple):
 
     @classmethod
     def of(cls, sites: Sites) -> "Flips | None":
-        flat, visits = sites.flat, sites.free.size
-        if (flat.cardinalities != 2).any() or sites.links.size != 2 * flat.weights.size:
+        if not sites.binary_pairwise:
             return None
+        visits = sites.free.size
         links = sites.links.size + visits
         flips = cls(
             np.empty(visits, np.uint32),
@@ -114,13 +134,10 @@ def binary_sweeps(
     sites: Sites, flips: Flips, random: Ints, temperature: float, count: int, samples: Ints, counts: Ints
 ) -> None:
     """`sweeps` from position 0, on differences worked out in advance."""
-    labels, logits, beta = sites.labels, flips.logits, min(1 / temperature, _LARGEST)
+    labels, logits, beta = sites.labels, flips.logits, inverse(temperature)
     for sweep in range(count):
-        state = random[0]
-        for visit in range(logits.size):  # a loop of its own, which is vectorised
-            state += splitmix.STEP
-            logits[visit] = _logit(splitmix.uniform_of(state))
-        random[0], link = state, np.uint64(0)
+        draw_logits(random, logits)
+        link = np.uint64(0)
         for visit in range(logits.size):
             change = flips.unary[visit]
             while link < flips.stop[visit]:

@@ -52,12 +52,13 @@ def sweeps(
     count: int,
     samples: Ints,
     counts: Ints,
+    length: int,
 ) -> tuple[int, int]:
-    """Returns the counts of moves proposed and accepted."""
+    """Sweeps of `length` moves, or one more. Returns the counts of moves proposed and accepted."""
     proposed, accepted = 0, 0
     for sweep in range(count):
         # Were every flip accepted, sweeps of one length would only ever show states of one parity.
-        moves = sites.free.size + (uniform(random) < 0.5) if sites.free.size else 0
+        moves = length + (uniform(random) < 0.5) if sites.free.size else 0
         proposed += moves
         accepted += updates(sites, blocks, random, temperature, moves)[4]
         record(sites, sweep, samples, counts)

@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._numba.compiling import helper, kernel
+from .._numba.compiling import helper, inlined, kernel
 from ..arrays import Bools, Floats, Ints
 from ..errors import Refusal
 from ..model import Flat, Incidence, Model
 from ..model.flat import total_energy
+from ..slices import SLICE, turns
 
 # The search may read this many table entries, plus an allowance for a few passes over a large model.
 SEARCH_BUDGET = 50_000_000
 PASSES_ALLOWED = 20
 
-_FOUND, _IMPOSSIBLE, _GAVE_UP = range(3)
+_FOUND, _IMPOSSIBLE, _GAVE_UP, _PAUSED = range(4)
 
 
 def best_unary(model: Model) -> Ints:
@@ -30,7 +31,13 @@ def hard_table_sizes(flat: Flat) -> Ints:
 def arc_consistent_states(model: Model, sizes: Ints) -> Bools | None:
     """Which states survive arc consistency, as every possible one does; None if it shows that Z = 0."""
     search = _Search.of(model, sizes)
-    return search.live if _propagate(search) else None
+    for _ in turns():
+        search.counters[_PAUSE] = search.counters[_BUDGET] - SLICE
+        if not _propagate(search):
+            return None
+        if search.counters[_HEAD] == search.counters[_TAIL]:
+            break
+    return search.live
 
 
 def find_possible(model: Model, preferred: Ints) -> Ints | None:
@@ -47,7 +54,12 @@ def find_possible(model: Model, preferred: Ints) -> Ints | None:
     sizes = hard_table_sizes(flat)
     if not sizes.any():
         return np.where(np.isinf(flat.unary[flat.state_start[:-1] + labels]), fallback, labels)
-    outcome = _search(_Search.of(model, sizes), labels, *np.empty((3, labels.size), np.int64))
+    search, choices = _Search.of(model, sizes), np.empty((3, labels.size), np.int64)
+    place = [0, 0, -1]
+    for _ in turns():
+        outcome, *place = _search(search, labels, *choices, *place)
+        if outcome != _PAUSED:
+            break
     if outcome == _IMPOSSIBLE:
         raise model.impossible()
     return labels if outcome == _FOUND else None
@@ -87,7 +99,38 @@ def _hard_table_sizes(flat: Flat) -> Ints:
         for entry in range(table, table + size):
             if flat.tables[entry] == np.inf:
                 sizes[factor] = size
+                break
     return sizes
+
+
+def odometer(flat: Flat) -> Ints:
+    """Room for `turn`: a state for each place of a scope, and the offset in the table of those before it."""
+    return np.zeros((2, np.diff(flat.scope_start).max(initial=0) + 1), np.int64)
+
+
+@inlined
+def turn(flat: Flat, live: Bools, factor: int, wheels: Ints, begin: bool) -> int:
+    """Go to the factor's first, or next, entry of live states, whose offset is then `wheels[1, arity]`.
+
+    Returns the first place in the scope whose state has changed, or -1 if no entry is left.
+    """
+    first = flat.scope_start[factor]
+    arity = flat.scope_start[factor + 1] - first
+    place = changed = 0 if begin else arity - 1
+    if begin:
+        wheels[0, 0] = -1
+    while 0 <= place < arity:
+        variable, state = flat.scope_variables[first + place], wheels[0, place] + 1
+        while state < flat.cardinalities[variable] and not live[flat.state_start[variable] + state]:
+            state += 1
+        if state < flat.cardinalities[variable]:
+            wheels[0, place], wheels[0, place + 1] = state, -1
+            wheels[1, place + 1] = wheels[1, place] + state * flat.scope_strides[first + place]
+            place += 1
+        else:
+            place -= 1
+            changed = min(changed, place)
+    return changed
 
 
 class _Search(NamedTuple):
@@ -100,6 +143,7 @@ class _Search(NamedTuple):
     queue: Ints  # a ring of the factors to look at again
     queued: Bools
     counters: Ints
+    wheels: Ints
 
     @classmethod
     def of(cls, model: Model, sizes: Ints) -> "_Search":
@@ -107,11 +151,12 @@ class _Search(NamedTuple):
         queue, trail = np.empty(hard.size + 1, np.int64), np.empty(live.size, np.int64)
         queue[: hard.sum()] = np.flatnonzero(hard)
         budget = SEARCH_BUDGET + PASSES_ALLOWED * (sizes.sum() + len(model.variables))
-        counters, supported = np.array([0, hard.sum(), 0, budget]), np.zeros_like(live)
-        return cls(model.flat, model.incidence, hard, live, supported, trail, queue, hard.copy(), counters)
+        counters, supported = np.array([0, hard.sum(), 0, budget, 0], np.int64), np.zeros_like(live)
+        scratch = supported, trail, queue, hard.copy(), counters, odometer(model.flat)
+        return cls(model.flat, model.incidence, hard, live, *scratch)
 
 
-_HEAD, _TAIL, _TRAIL, _BUDGET = range(4)
+_HEAD, _TAIL, _TRAIL, _BUDGET, _PAUSE = range(5)  # the slice ends when the budget falls to the last
 _kernel = kernel(_nrt=False)
 
 
@@ -134,24 +179,21 @@ def _revise(search: _Search, factor: int) -> bool:
     """Rule out the states that no allowed entry of `factor` uses; False if it has no such entry."""
     flat = search.flat
     first, stop = flat.scope_start[factor], flat.scope_start[factor + 1]
-    size = flat.scope_strides[first] * flat.cardinalities[flat.scope_variables[first]]
-    entry, satisfiable = 0, False
-    while entry < size:
-        search.counters[_BUDGET] -= stop - first
-        skip = 1 if flat.tables[flat.table_start[factor] + entry] == np.inf else 0
-        for marking in range(2):  # first test that the entry's states are all live, then mark them
-            for slot in range(first, stop):
-                if skip:
-                    break
-                variable, stride = flat.scope_variables[slot], flat.scope_strides[slot]
-                state = flat.state_start[variable] + entry // stride % flat.cardinalities[variable]
-                if marking:
-                    search.supported[state] = satisfiable = True
-                elif not search.live[state]:
-                    skip = stride - entry % stride
-        entry += max(skip, 1)
+    wheels, arity, satisfiable = search.wheels, stop - first, False
+    changed = unmarked = turn(flat, search.live, factor, wheels, True)
+    while changed >= 0:
+        search.counters[_BUDGET] -= 4
+        unmarked = min(unmarked, changed)
+        if flat.tables[flat.table_start[factor] + wheels[1, arity]] < np.inf:
+            for place in range(unmarked, arity):
+                search.supported[flat.state_start[flat.scope_variables[first + place]] + wheels[0, place]] = (
+                    True
+                )
+            unmarked, satisfiable = arity, True
+        changed = turn(flat, search.live, factor, wheels, False)
     for slot in range(first, stop):
         variable = np.int64(flat.scope_variables[slot])
+        search.counters[_BUDGET] -= flat.cardinalities[variable]
         for state in range(flat.state_start[variable], flat.state_start[variable + 1]):
             if satisfiable and search.live[state] and not search.supported[state]:
                 _rule_out(search, variable, state)
@@ -161,8 +203,9 @@ def _revise(search: _Search, factor: int) -> bool:
 
 @_kernel
 def _propagate(search: _Search) -> bool:
+    """False at a dead end. Otherwise the queue is left empty, unless the slice has ended."""
     counters, consistent = search.counters, True
-    while counters[_HEAD] < counters[_TAIL]:
+    while counters[_HEAD] < counters[_TAIL] and (counters[_BUDGET] > counters[_PAUSE] or not consistent):
         factor = search.queue[counters[_HEAD] % search.queue.size]
         counters[_HEAD] += 1
         consistent = consistent and _revise(search, factor)
@@ -171,14 +214,26 @@ def _propagate(search: _Search) -> bool:
 
 
 @_kernel
-def _search(search: _Search, labels: Ints, chosen: Ints, marks: Ints, cursors: Ints) -> int:
-    """Fix variables in order, but after a dead end go first to the one that met it, which finds its cause."""
+def _search(
+    search: _Search,
+    labels: Ints,
+    chosen: Ints,
+    marks: Ints,
+    cursors: Ints,
+    depth: int,
+    cursor: int,
+    culprit: int,
+) -> tuple[int, int, int, int]:
+    """Fix variables in order, but after a dead end go first to the one that met it, which finds its cause.
+
+    Returns the outcome, and the last three arguments for the next slice.
+    """
     flat, live, counters = search.flat, search.live, search.counters
-    depth, cursor, culprit = 0, 0, -1
-    while counters[_BUDGET] > 0:
+    counters[_PAUSE] = counters[_BUDGET] - SLICE
+    while counters[_BUDGET] > 0 or depth == 0:
         if not _propagate(search):
             if depth == 0:
-                return _IMPOSSIBLE
+                return _IMPOSSIBLE, depth, cursor, culprit
             depth -= 1
             while counters[_TRAIL] > marks[depth]:
                 counters[_TRAIL] -= 1
@@ -187,8 +242,10 @@ def _search(search: _Search, labels: Ints, chosen: Ints, marks: Ints, cursors: I
             culprit = variable if culprit < 0 else culprit
             _rule_out(search, variable, flat.state_start[variable] + labels[variable])
             continue
+        if counters[_BUDGET] <= counters[_PAUSE]:
+            return _PAUSED, depth, cursor, culprit
         if cursor == labels.size:
-            return _FOUND
+            return _FOUND, depth, cursor, culprit
         counters[_BUDGET] -= 1
         variable = culprit if culprit >= 0 else cursor
         first, stop = flat.state_start[variable], flat.state_start[variable + 1]
@@ -210,4 +267,4 @@ def _search(search: _Search, labels: Ints, chosen: Ints, marks: Ints, cursors: I
             culprit = -1
         else:
             cursor += 1
-    return _GAVE_UP
+    return _GAVE_UP, depth, cursor, culprit

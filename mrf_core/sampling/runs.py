@@ -1,7 +1,7 @@
 """Sampling in one call: burn in, record, and return the estimates."""
 
+import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -9,16 +9,17 @@ from ..arrays import frozen
 from ..checks import Seed, check_choice, check_count
 from ..dispatch import extensible
 from ..model import Model
+from ..slices import map_on_threads
 from ..solver import integer_seed
 from .samplers import GibbsSampler, MetropolisSampler, Sampler, Samples, check_sample_size
-from .walk import Start
+from .walk import Start, seed_for
 
 
 @extensible
 def gibbs(
     model: Model,
     sweeps: int,
-    seed: Seed = 0,
+    seed: Seed | None = None,
     burn_in: int = 100,
     keep_samples: bool = True,
     temperature: float = 1.0,
@@ -37,7 +38,8 @@ def gibbs(
     sweeps
         How many to record.
     seed
-        A whole number or a NumPy Generator. Calls in a loop should share one Generator.
+        A whole number or a NumPy Generator. The default is 0, but fresh draws if `start` is an assignment,
+        so that a loop can carry a chain on. To reproduce such a loop, pass one Generator to every call.
     burn_in
         The sweeps that are made first, and discarded.
     keep_samples
@@ -79,7 +81,7 @@ def gibbs(
 def metropolis(
     model: Model,
     sweeps: int,
-    seed: Seed = 0,
+    seed: Seed | None = None,
     burn_in: int = 100,
     keep_samples: bool = True,
     temperature: float = 1.0,
@@ -98,7 +100,8 @@ def metropolis(
     sweeps
         How many to record. Each has about one move per unobserved variable.
     seed
-        A whole number or a NumPy Generator. Calls in a loop should share one Generator.
+        A whole number or a NumPy Generator. The default is 0, but fresh draws if `start` is an assignment,
+        so that a loop can carry a chain on. To reproduce such a loop, pass one Generator to every call.
     burn_in
         The sweeps that are made first, and discarded.
     keep_samples
@@ -138,7 +141,7 @@ def chains(
     count: int = 4,
     method: str = "gibbs",
     threads: int | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
     burn_in: int = 100,
     keep_samples: bool = True,
     temperature: float = 1.0,
@@ -178,13 +181,13 @@ def chains(
     """
     methods: dict[str, Callable[..., Samples]] = {"gibbs": gibbs, "metropolis": metropolis}
     run = methods[check_choice("method", method, methods)]
-    seeds = np.random.SeedSequence(integer_seed(seed)).generate_state(
+    seeds = np.random.SeedSequence(integer_seed(seed_for(start, seed))).generate_state(
         check_count("count", count, 1), np.uint64
     )
     settings = burn_in, keep_samples, temperature, start, single_site
     _ = model.incidence  # built once here, not by every thread
-    with ThreadPoolExecutor(None if threads is None else check_count("threads", threads, 1)) as pool:
-        return list(pool.map(lambda own: run(model, sweeps, own, *settings), seeds.tolist()))
+    threads = min(count, (os.cpu_count() or 1) if threads is None else check_count("threads", threads, 1))
+    return map_on_threads(lambda own: run(model, sweeps, own, *settings), seeds.tolist(), threads)
 
 
 def _run(sampler: Sampler, sweeps: int, burn_in: int, keep_samples: bool) -> Samples:

@@ -14,14 +14,14 @@ from ..checks import Seed, check_count, check_temperature
 from ..copying import KeepsReadOnly
 from ..errors import Refusal
 from ..model import Marginals, Model
+from ..slices import LONGEST, slices
 from ..solver import integer_seed
 from . import gibbs_kernels, metropolis_kernels
 from .block_plan import exact_blocks
 from .blocks import weigh
-from .walk import Start, Walk
+from .walk import Start, Walk, seed_for
 
 MAX_SAMPLE_BYTES = 2**31
-_UPDATES_PER_CALL = 2**22  # Python hears Ctrl-C only between calls of a kernel
 _INTERLEAVED_FROM = 1024
 _NO_SAMPLES, _NO_COUNTS = np.empty((0, 0), np.int32), np.empty(0, np.int64)
 
@@ -106,7 +106,7 @@ class Sampler(Walk):
     temperature
         T, which can also be set later.
     seed
-        A whole number or a NumPy Generator.
+        A whole number or a NumPy Generator. The default is 0, but fresh draws if `start` is an assignment.
     start
         A dict of states, an array of state indices, or "random". The default is each variable's best unary
         state. A start that is impossible is moved to a possible assignment near it.
@@ -144,17 +144,18 @@ class Sampler(Walk):
         model: Model,
         *,
         temperature: float = 1.0,
-        seed: Seed = 0,
+        seed: Seed | None = None,
         start: Start = None,
         burn_in: int | None = None,
         single_site: bool = False,
     ) -> None:
-        self.temperature, seed = temperature, integer_seed(seed)
+        self.temperature, seed = temperature, integer_seed(seed_for(start, seed))
         self._burn_in = None if burn_in is None else check_count("burn_in", burn_in)
         super().__init__(model, start, seed)
         self._random = np.random.SeedSequence(seed).spawn(1)[0].generate_state(1, np.uint64)
         self._blocks = None if single_site else self._find_blocks(model)
         self._sites = self._sites._replace(free=self._visits())
+        self._settled_at = 0.0
         self.forget()
 
     @property
@@ -233,16 +234,37 @@ class Sampler(Walk):
         self._advance(sweeps, samples, self._counts)
 
     def _advance(self, sweeps: int, samples: Ints, counts: Ints) -> None:
-        work = self._labels.size + (0 if self._blocks is None else self._blocks.energy.size)
-        per_call = 1 + _UPDATES_PER_CALL // (1 + work)
-        for done in range(0, sweeps, per_call):
-            batch = min(per_call, sweeps - done)
-            self._run(batch, samples[done : done + batch], counts)
+        work = self._work + self._block_work[1]
+        for done, batch in slices(sweeps, sweeps * work):
+            self._settle_blocks()
+            if work <= LONGEST:
+                self._run(batch, samples[done : done + batch], counts)
+            else:
+                self._run_in_slices(work)
+                if samples.size:
+                    samples[done] = self._labels
+                if counts.size:
+                    counts[self._sites.flat.state_start[:-1] + self._labels] += 1
             self.sweeps += batch
             self.recorded += 0 if counts is _NO_COUNTS else batch
 
+    @cached_property
+    def _block_work(self) -> tuple[int, int]:
+        """At each new temperature, and in each sweep."""
+        return (0, 0) if self._blocks is None else (self._blocks.work(False), self._blocks.work(True))
+
+    def _settle_blocks(self) -> None:
+        if self._blocks is not None and self._settled_at != self.temperature:
+            self._settled_at = 0.0
+            self._blocks.settle(self._sites, self.temperature, self._block_work[0])
+            self._settled_at = self.temperature
+
     @abstractmethod
     def _run(self, sweeps: int, samples: Ints, counts: Ints) -> None: ...
+
+    @abstractmethod
+    def _run_in_slices(self, work: int) -> None:
+        """One sweep, with the draws that `_run` would make."""
 
 
 class GibbsSampler(Sampler):
@@ -268,6 +290,7 @@ class GibbsSampler(Sampler):
 
     def step(self) -> GibbsStep:
         """Redraw the next variable, or block."""
+        self._settle_blocks()
         position, variable, energies = self._next_site()
         sites, blocks, previous = self._sites, self._blocks, int(self._labels[variable])
         gibbs_kernels.updates(sites, blocks, self._random, self.temperature, position, 1)
@@ -295,6 +318,11 @@ class GibbsSampler(Sampler):
             gibbs_kernels.sweeps(self._sites, self._blocks, *chain, self._position, sweeps, samples, counts)
         else:
             gibbs_kernels.binary_sweeps(self._sites, self._flips, *chain, sweeps, samples, counts)
+
+    def _run_in_slices(self, work: int) -> None:
+        chain: tuple[Any, ...] = self._sites, self._blocks, self._random, self.temperature
+        for first, count in slices(self.sweep_length, work):
+            gibbs_kernels.updates(*chain, (self._position + first) % self.sweep_length, count)
 
 
 class MetropolisSampler(Sampler):
@@ -329,6 +357,7 @@ class MetropolisSampler(Sampler):
     def step(self) -> MetropolisStep:
         """Propose one move, and accept or reject it."""
         self._check_steppable()
+        self._settle_blocks()
         before = 0.0 if self._blocks is None else self.energy
         variable, previous, proposal, change, accepted = metropolis_kernels.updates(
             self._sites, self._blocks, self._random, self.temperature, 1
@@ -341,8 +370,18 @@ class MetropolisSampler(Sampler):
         return MetropolisStep(variable, previous, proposal, change, acceptance, bool(accepted))
 
     def _run(self, sweeps: int, samples: Ints, counts: Ints) -> None:
+        self._sweeps(sweeps, samples, counts, self._sites.free.size)
+
+    def _run_in_slices(self, work: int) -> None:
+        chain: tuple[Any, ...] = self._sites, self._blocks, self._random, self.temperature
+        self._sweeps(1, _NO_SAMPLES, _NO_COUNTS, 0)  # the extra move, if there is one
+        for _, count in slices(self.sweep_length, work):
+            self.accepted += metropolis_kernels.updates(*chain, count)[4]
+            self.proposed += count
+
+    def _sweeps(self, sweeps: int, samples: Ints, counts: Ints, length: int) -> None:
         proposed, accepted = metropolis_kernels.sweeps(
-            self._sites, self._blocks, self._random, self.temperature, sweeps, samples, counts
+            self._sites, self._blocks, self._random, self.temperature, sweeps, samples, counts, length
         )
         self.proposed += proposed
         self.accepted += accepted

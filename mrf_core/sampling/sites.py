@@ -41,6 +41,10 @@ class Sites(NamedTuple):
         scratch = np.empty((2, flat.cardinalities.max(initial=2)))
         return cls(flat, incidence.start, links, free.astype(np.uint32), labels.astype(np.uint32), *scratch)
 
+    @property
+    def binary_pairwise(self) -> bool:
+        return self.links.size == 2 * self.flat.weights.size and bool((self.flat.cardinalities == 2).all())
+
 
 @kernel(_nrt=False)
 def _fill_links(flat: Flat, incidence: Incidence, links: NDArray[Any]) -> None:

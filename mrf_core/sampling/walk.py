@@ -1,13 +1,14 @@
 """What the samplers, ICM and annealing share: a possible assignment that changes a little at a time."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, frozen
-from ..checks import check_choice
+from ..checks import Seed, check_choice
 from ..errors import Refusal
 from ..model import Labeling, Model
 from ..model.flat import total_energy
@@ -16,6 +17,13 @@ from .possible import best_unary, possible_state
 from .sites import Sites, local_energies
 
 Start = Mapping[Any, Any] | ArrayLike | None
+
+
+def seed_for(start: Start, seed: Seed | None) -> Seed:
+    """A chain that is carried on from call to call is no Markov chain if each call repeats the same draws."""
+    if seed is not None:
+        return seed
+    return 0 if start is None or isinstance(start, str) else np.random.default_rng()
 
 
 class Walk(Solver):
@@ -59,7 +67,12 @@ class Walk(Solver):
     @property
     def labeling(self) -> Labeling:
         """A snapshot of the present assignment, with its energy."""
-        return Labeling(self.model.variables, self.labels, self.energy)
+        return self.labeling_of(self._labels.copy())
+
+    def labeling_of(self, labels: Ints) -> Labeling:
+        """Any int32 state indices, with their energy in the model as it was read."""
+        energy, variables = total_energy(self._sites.flat, labels), self.model.variables
+        return Labeling(variables, frozen(labels.reshape(variables.shape)), energy)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.sweeps:,} sweeps, energy {self.energy:.6g}>"
@@ -67,6 +80,13 @@ class Walk(Solver):
     @property
     def _labels(self) -> Ints:
         return self._sites.labels.view(np.int32)
+
+    @cached_property
+    def _work(self) -> int:
+        """About how many steps a sweep takes: each link is read for every state, and for its whole scope."""
+        flat, links = self._sites.flat, self._sites.links.size
+        by_state = int(np.diff(self._sites.link_start) @ flat.cardinalities) + flat.unary.size
+        return 1 + by_state + links * (links // max(flat.weights.size, 1) - 2)
 
     def _move_to(self, labels: Ints) -> None:
         if total_energy(self._sites.flat, labels) == np.inf:

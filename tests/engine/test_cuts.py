@@ -3,10 +3,12 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 import mrf_core as mrf
 from mrf_core.imaging import prior_table
-from mrf_core.optimize import moves
+from mrf_core.optimize import networks
 from mrf_core.optimize.cut import can_cut
 from mrf_core.optimize.moves import Expansion, can_expand
 from support.oracle import all_energies
@@ -192,9 +194,9 @@ def metric_model(seed):
     return model
 
 
-@pytest.mark.parametrize("flow_bytes", [0, moves.MAX_FLOW_BYTES])
+@pytest.mark.parametrize("flow_bytes", [0, networks.MAX_FLOW_BYTES])
 def test_each_step_is_the_best_expansion_move(flow_bytes, monkeypatch):
-    monkeypatch.setattr(moves, "MAX_FLOW_BYTES", flow_bytes)
+    monkeypatch.setattr(networks, "MAX_FLOW_BYTES", flow_bytes)
     choices = np.array(list(itertools.product([False, True], repeat=6)))
     for seed in range(60):
         model = metric_model(seed)
@@ -223,3 +225,22 @@ def test_the_one_call_form_is_the_stepped_one():
     assert np.array_equal(mrf.expansion(model, max_sweeps=1).labels, search.labels)
     assert mrf.expansion(model).energy == search.sweep(100).energy
     assert search.converged and search.steps < 100
+
+
+@pytest.mark.parametrize("strength", [2, 6, 20, 200])
+@pytest.mark.parametrize("degree", [1, 3, 8])
+def test_a_large_graph_has_the_cut_and_the_ties_of_an_integer_flow(strength, degree):
+    rng, count = np.random.default_rng(strength + degree), 3000
+    edges = rng.integers(count, size=(degree * count, 2))
+    edges = edges[edges[:, 0] != edges[:, 1]]
+    unary, tables = rng.integers(8, size=(count, 2)), rng.integers(strength, size=(len(edges), 2, 2))
+    tables *= 1 - np.eye(2, dtype=int)
+    nodes, (source, sink) = np.arange(count), np.full((count, 2), [count, count + 1]).T
+    tails, heads = np.hstack([*edges.T, source, nodes]), np.hstack([*edges.T[::-1], nodes, sink])
+    capacities = np.r_[tables[:, 0, 1], tables[:, 1, 0], unary[:, 1], unary[:, 0]].astype(np.int32)
+    network = csr_matrix((capacities, (tails, heads)), (count + 2, count + 2))
+    flow = maximum_flow(network, count, count + 1)
+    reach_sink = breadth_first_order((network - flow.flow).T > 0, count + 1, return_predecessors=False)
+    cut = mrf.graph_cut(mrf.pairwise(unary, edges, tables))
+    assert cut.energy == flow.flow_value
+    assert np.array_equal(cut.labels, np.isin(nodes, reach_sink))

@@ -83,6 +83,27 @@ def test_annealer_follows_its_schedule_and_keeps_the_best():
     )
 
 
+@pytest.mark.parametrize("states", [2, 3])
+@pytest.mark.parametrize("huge", [None, "unary", "coupling", "zero"])
+@pytest.mark.parametrize("steps", [0, 3])
+def test_a_run_of_sweeps_is_the_same_as_one_at_a_time(states, huge, steps):
+    """A run follows the energy by its changes, and single sweeps add it up afresh."""
+    rng = np.random.default_rng(states)
+    edges = np.argwhere(np.triu(rng.random((30, 30)) < 0.2, 1))
+    unary, tables = rng.normal(size=(30, states)), rng.normal(size=(len(edges), states, states))
+    unary[:5, 0] += 1e18 * (huge == "unary")
+    tables[:5, 0, 0] += {"coupling": 1e18, "zero": np.inf}.get(huge, 0)
+    model = mrf.pairwise(unary, edges, tables).given({29: 1})
+    run, single = (Annealer(model, np.geomspace(3, 1, 40), start=[0] * 30) for _ in range(2))
+    for _ in range(steps):
+        assert run.step().state == single.step().state
+    run.sweep(20).sweep(30)
+    for _ in range(50):
+        single.sweep()
+    assert (run.sweeps, run.energy, run.best.energy) == (50, single.energy, single.best.energy)
+    assert np.array_equal([run.labels, run.best.labels], [single.labels, single.best.labels])
+
+
 def test_each_sweep_of_an_annealer_draws_at_its_own_temperature():
     count, schedule = 10_000, [4.0, 1.0, 0.4]
     annealer = Annealer(mrf.grid(np.tile([0.0, 1.0], (1, count, 1)), np.zeros((2, 2))), schedule)

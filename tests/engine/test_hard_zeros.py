@@ -190,12 +190,26 @@ def test_too_wide_a_block_is_refused(run):
     assert model.energy(run(model, 5, single_site=True).samples[-1]) == 0
 
 
-def test_annealing_draws_the_blocks_that_fit_and_never_refuses():
-    model = mrf.Model(dict.fromkeys(range(42), 2))
+def test_annealing_refuses_a_block_that_would_trap_it():
+    model = mrf.Model(dict.fromkeys(range(40), 2))
     for pair in itertools.combinations(range(40), 2):
-        model.add_factor(pair, np.eye(2))
-    model.add_factor([40, 41], [[1, 0], [0, 9]])
-    assert mrf.anneal(model).energy == pytest.approx(-np.log(9))
+        model.add_factor(pair, [[1, 0], [0, 2]])
+    with pytest.raises(mrf.Refusal, match=r"zeros tie 40 variables.*most_probable.*single_site=True"):
+        mrf.anneal(model)
+    assert mrf.anneal(model, single_site=True).energy == 0
+
+
+@pytest.mark.parametrize(("bits", "fits"), [(14, True), (600, False)])
+def test_annealing_decodes_parity_checks_or_refuses(bits, fits):
+    rng = np.random.default_rng(0)
+    model = mrf.pairwise(rng.normal(size=(bits, 2)), [], np.zeros((2, 2)))
+    for _ in range(bits // 2):
+        model.add_parity(rng.choice(bits, 6, replace=False).tolist())
+    if fits:
+        assert mrf.anneal(model).energy == pytest.approx(mrf.most_probable(model).energy)
+    else:
+        with pytest.raises(mrf.Refusal, match="too wide"):
+            mrf.anneal(model, start=[0] * bits)
 
 
 def test_annealing_finds_the_minimum_past_zeros():

@@ -231,3 +231,28 @@ def test_models_with_nothing_to_draw(run):
     assert result.samples is None
     assert result.marginals.flat.tolist() == [1, 0, 0, 1]
     assert "estimate" in repr(result)
+
+
+@pytest.mark.parametrize("run", [mrf.gibbs, mrf.metropolis])
+def test_a_loop_of_calls_carries_a_chain_on(run):
+    model, state, visits = mrf.pairwise(np.zeros((2, 2)), [(0, 1)], np.eye(2)), [0, 0], []
+    for _ in range(300):
+        state = run(model, 1, start=state).samples[-1]
+        visits.append(2 * state[0] + state[1])
+    assert set(visits) == {0, 1, 2, 3}  # by chance, one is missed once in 10¹⁸ times
+    for settings in ({"start": state, "seed": 0}, {"start": "random"}, {}):
+        assert np.array_equal(
+            run(model, 50, **settings).samples, run(model, 50, **settings | {"seed": 0}).samples
+        )
+
+
+@pytest.mark.parametrize("run", [mrf.gibbs, mrf.metropolis])
+@pytest.mark.parametrize("states", [2, 3])
+def test_a_sweep_in_slices_makes_the_same_draws(run, states, monkeypatch):
+    model = mrf.grid(np.random.default_rng(0).random((4, 5, states)), 1 - np.eye(states))
+    whole = run(model, 30, burn_in=3)
+    monkeypatch.setattr("mrf_core.sampling.samplers.LONGEST", 0)
+    monkeypatch.setattr("mrf_core.sampling.walk.Walk._work", 2**24)
+    sliced = run(model, 30, burn_in=3)
+    assert np.array_equal(sliced.samples, whole.samples)
+    assert np.array_equal(sliced.marginals.flat, whole.marginals.flat)

@@ -54,6 +54,7 @@ def _solvers() -> None:
     for model in (*grids, ring):
         can_expand(model)
         mrf.expansion(model)
+    can_expand(tied)
     with suppress(mrf.TooWide):
         mrf.exact(grids[1])
 
@@ -85,7 +86,7 @@ def _solve(model: mrf.Model) -> None:
     for solver in (ICM, MeanField, BeliefPropagation):
         solver(model).step()
     model.energy(mrf.icm(model).labels)
-    mrf.anneal(model, 2)
+    mrf.anneal(model, 8)
     _ = mrf.mean_field(model).log_z
     _ = mrf.belief_propagation(model).log_z
     mrf.belief_propagation(model, mode="max")
