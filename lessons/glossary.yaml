@@ -31,6 +31,7 @@ Chord: An edge that joins two nodes of a cycle which are not next to each other 
 Chordal graph (chordal): >
   A graph in which every cycle of four or more nodes has a chord. These are the undirected graphs whose independences a
   directed graph can express exactly.
+Chow-Liu tree: The tree of greatest likelihood for some data. It is the spanning tree whose edges have the most mutual information.
 Clique: A set of nodes in which every pair is joined by an edge.
 Cluster move: >
   A sampler's move that flips a connected group of aligned spins at once, as in the Wolff and Swendsen–Wang
@@ -62,6 +63,7 @@ Critical slowing down (critical slowing): >
 Critical temperature: >
   The temperature below which an infinite lattice has long-range order. For the square Ising lattice with no field it
   is $T_c = 2|J| / \ln(1 + \sqrt 2)$.
+Cross-validation: Choosing a setting, such as a penalty, by holding out each part of the training rows in turn and scoring it.
 D-separation: >
   The rule for reading independence from a directed graph. Unlike separation, observing a common effect or its
   descendant opens a path.
@@ -93,6 +95,9 @@ Evidence lower bound (ELBO): >
 Expansion move (α-expansion): >
   A move in which any set of pixels may switch to one chosen label $\alpha$. When the pairwise energy is a metric, a graph cut
   finds the best such move. Alpha-expansion makes such moves for each label in turn.
+Expectation-maximisation (EM): >
+  Learning with missing or hidden values, by inferring them from the present model and then fitting as if those
+  expected counts were data. The likelihood of what was seen never falls.
 Explaining away: Given an effect, learning of one cause makes another less likely.
 Exponential family: >
   The distributions $P_\theta(x) = e^{\theta \cdot f(x)} / Z(\theta)$ that share the features $f$, as $\theta$ varies.
@@ -130,6 +135,7 @@ Graphical lasso: Fitting a precision matrix with an L1 penalty off its diagonal,
 Hammersley–Clifford theorem: >
   A strictly positive distribution is Markov with respect to a graph exactly when it factorises over that graph's
   cliques. With zeros, factorising still implies Markov, but the converse can fail.
+Held-out data (held out): Rows that are kept out of training, so that a model's score on them is honest.
 Hidden units (hidden unit): Variables that appear in no row of the data. Summing one out leaves a factor over all its neighbours.
 Higher-order factor (higher-order): A factor on three variables or more.
 Hysteresis: >
@@ -185,6 +191,7 @@ Message: >
 Metropolis–Hastings (Metropolis): >
   A sampler that proposes a move, then accepts it with a probability chosen to give detailed balance.
 Min-fill: A rule for ordering an elimination, which takes next the variable that adds the fewest fill edges.
+Missing at random: Of gaps in data, having a chance that may depend on what was seen, but not also on the missing values.
 Mixing: A chain's forgetting where it started. A trace can look settled long before the chain has mixed.
 Mixing time: The number of steps after which a chain, from any start, is within a chosen total variation distance of $P$.
 Mode (MAP): >
@@ -193,6 +200,8 @@ Moments (moment): The means of a model's features, under the data or under the m
 Moral graph: The undirected graph that moralisation gives.
 Moralisation (moralization): >
   Turning a directed graph into an undirected one by joining each node's parents and dropping the arrows.
+Mutual information: >
+  $I(A; B)$: the KL divergence from a pair's joint distribution to the product of its marginals. It is zero exactly when they are independent.
 Neighbours: The nodes $N(i)$ that share an edge with node $i$.
 Noise-contrastive estimation: >
   Fitting an unnormalised model by training it to tell data from noise of a known density, with $\ln Z$ as one more parameter.

@@ -11,6 +11,7 @@ import pytest
 from mrf_course.experiment import format_setting, lab_names, settings_of
 from mrf_course.experiment.solving import SolvingState
 from mrf_course.labs.segmentation.state import SegmentationState
+from mrf_course.labs.survey.state import SurveyState
 from mrf_course.runtime import LabSession, Move
 from mrf_course.runtime.requests import settings_in
 from support.labs import finished, next_frame
@@ -24,7 +25,7 @@ ACTION = r'[^>]*data-action="(\w+)" data-arguments="([^"]*)"'
 
 def page(session):
     """Every part, once a picture's solver has caught up, and without the time that it took."""
-    if isinstance(session.state, SolvingState | SegmentationState):
+    if isinstance(session.state, SolvingState | SegmentationState | SurveyState):
         finished(session.state)
     drawn = [part.draw() for part in session.parts]
     return [(re.sub(r">[\d.]+ m?s<", "><", str(facts)), data) for facts, data in drawn]

@@ -1,0 +1,124 @@
+"""A table made ready to learn from, and the Python that makes it so again."""
+
+import io
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import mrf_core as mrf
+from mrf_core import Refusal, datasets
+from mrf_core.model import Variables
+
+from ...experiment.sharing import shared
+
+MIN_ROWS, MAX_COLUMNS, MAX_STATES = 20, 200, 1200
+_MOST_ROWS, _FEWEST_ROWS = 10_000, 1000  # of a sample
+_WORK = 1_250_000_000  # rows × states², which is what a step of a fit costs
+_ENUMERABLE = 2**17  # joint states; up to here even the complete graph has a quick exact likelihood
+
+Columns = dict[str, list[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    training: Columns
+    held_out: Columns
+    tree: mrf.Model
+    caption: str
+    python: tuple[str, ...]  # lines that define `training` and `held_out`
+    remarks: tuple[str, ...] = ()  # on what was left out
+
+    @property
+    def variables(self) -> Variables:
+        return self.tree.variables
+
+    @property
+    def is_wide(self) -> bool:
+        return math.prod(self.variables.cardinalities.tolist()) > _ENUMERABLE
+
+
+def count_rows(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+@shared
+def votes(party: bool) -> Survey:
+    data = datasets.votes()
+    parties = data.pop("party")
+    python = ["data = mrf.datasets.votes()", 'party = data.pop("party")']
+    if party:  # last, so that the votes keep their numbers
+        data["party"] = parties
+        python.append('data["party"] = party')
+    return _split(data, datasets.credit("votes"), python, [])
+
+
+def uploaded(filename: str, content: bytes) -> Survey:
+    """Every name in the Python goes through `repr`, so it stays a string whatever it holds."""
+    data = mrf.read_csv(io.BytesIO(content))
+    if (rows := count_rows(data)) < MIN_ROWS:
+        raise Refusal(f"The file has only {rows} of the {MIN_ROWS} rows of answers that the lab needs.")
+    python, remarks = [f"data = mrf.read_csv({filename!r})"], []
+    states, faults = _usable(_every(data, -(-rows // _MOST_ROWS)))
+    width, total = len(states), sum(states.values())
+    if width > MAX_COLUMNS or total > MAX_STATES:
+        raise Refusal(
+            f"The file has {width:,} questions with {total:,} possible answers in all, and the lab takes "
+            f"{MAX_COLUMNS} with {MAX_STATES:,}. Delete some columns, or merge rare answers."
+        )
+    step = -(-rows // min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK // max(total, 1) ** 2)))
+    if step > 1:
+        data = _every(data, step)
+        faults = _usable(data)[1] | faults
+        python.append(
+            f"data = {{name: data[name][::{step}] for name in data}}  # delete this to use all rows"
+        )
+        remarks.append(
+            f"To stay quick, the lab takes one in {step} of the {rows:,} rows. Python can take all."
+        )
+    if len(data) - len(faults) < 2:
+        raise Refusal(" ".join(["The lab needs two columns of categories.", *faults.values()]))
+    if faults:
+        python.append(f"data = {{name: data[name] for name in data if name not in {list(faults)!r}}}")
+        remarks += [f"Left out. {fault}" for fault in faults.values()]
+    return _split({name: data[name] for name in data if name not in faults}, filename, python, remarks)
+
+
+def with_fewer_rows(survey: Survey, which: str) -> Survey:
+    """Training on the "whole" rows, which have no gap, or on a "fifth" of them all."""
+    rows = list(zip(*survey.training.values(), strict=True))
+    if which == "whole":
+        rows, kept = [row for row in rows if None not in row], "[row for row in rows if None not in row]"
+    else:
+        rows, kept = rows[::5], "rows[::5]"
+    training = {name: [row[index] for row in rows] for index, name in enumerate(survey.training)}
+    for name, column in training.items():
+        if {*column, None} != {*survey.training[name], None}:
+            raise Refusal(f"That leaves {len(rows):,} rows, in which some answer to “{name}” never occurs.")
+    python = "rows = list(zip(*training.values()))", f"training = dict(zip(training, zip(*{kept})))"
+    return replace(survey, training=training, tree=mrf.learn(training, "tree"), python=survey.python + python)
+
+
+def _every(data: Columns, step: int) -> Columns:
+    return {name: column[::step] for name, column in data.items()}
+
+
+def _usable(data: Columns) -> tuple[dict[str, int], dict[str, str]]:
+    """The count of states of each column that can be a variable, and what is wrong with each other."""
+    states, faults = {}, {}
+    for name, column in datasets.split(data)[0].items():
+        try:
+            states[name] = int(mrf.learn({name: column}, "tree").variables.cardinalities[0])
+        except Refusal as error:
+            faults[name] = str(error)
+    return states, faults
+
+
+def _split(data: Columns, caption: str, python: list[str], remarks: list[str]) -> Survey:
+    training, held_out = datasets.split(data)
+    python.append("training, held_out = mrf.datasets.split(data)  # every fifth row is held out")
+    known = {name: {*column, None} for name, column in training.items()}
+    if new := sum(cell not in known[name] for name, column in held_out.items() for cell in column):
+        held_out = {name: [x if x in known[name] else None for x in held_out[name]] for name in held_out}
+        python.append("held_out = {q: [x if x in training[q] else None for x in held_out[q]] for q in data}")
+        remarks.append(f"Held-out answers that no training row gives count as missing: {new:,} of them.")
+    return Survey(training, held_out, mrf.learn(training, "tree"), caption, tuple(python), tuple(remarks))

@@ -1,0 +1,123 @@
+"""The survey lab's numbers, its exports, and what it makes of an upload."""
+
+import csv
+import io
+from itertools import product
+
+import numpy as np
+import pytest
+
+import mrf_core as mrf
+from mrf_course.experiment import drawing_link, sharing
+from mrf_course.labs.survey import fits
+from mrf_course.labs.survey.state import SurveyState
+from mrf_course.runtime import LabSession
+from support.labs import finished, next_frame
+
+NASTY = ["<script>alert(1)</script>", 'it\'s "x"); import os #\\', "a long name that the builder must cut, 1"]
+NASTY.append(NASTY[-1].replace("1", "2"))
+
+
+def chain(rows, columns, states, gaps=0.05):
+    """Each answer copies the last, half of the time."""
+    rng = np.random.default_rng(0)
+    table = rng.integers(1, states + 1, (columns, rows))
+    for column in range(1, columns):
+        table[column] = np.where(rng.random(rows) < 0.5, table[column - 1], table[column])
+    return np.where(rng.random(table.shape) < gaps, None, table).tolist()
+
+
+def saved(columns):
+    csv.writer(file := io.StringIO()).writerows([columns, *zip(*columns.values(), strict=True)])
+    return file.getvalue().encode()
+
+
+def run_python(state):
+    exec(state.copy_python().text, names := {})
+    return names
+
+
+def test_the_baselines_are_the_published_ones_and_cross_validation_beats_them():
+    state = finished(SurveyState())
+    assert (state.tree.held_out, state.scores[1][1]) == pytest.approx((-6.5054, -10.2591), abs=1e-3)
+    state.use_best()
+    assert state.fit.held_out > -6.25
+    assert 15 < len(state.fit.edges) < 120
+
+
+@pytest.mark.parametrize(
+    "settings", [{"rows": "whole", "party": True}, {"rows": "fifth", "structure": "tree"}]
+)
+def test_the_python_repeats_the_votes(settings):
+    state = SurveyState(**settings, seed=3)
+    names = run_python(state)
+    assert mrf.log_likelihood(names["model"], names["held_out"]) == state.fit.held_out
+
+
+def test_predictions_and_the_builder_agree_with_the_joint():
+    state = SurveyState(hidden="4,5")
+    model, answers = state.fit.model, list(state.answers.values())
+    unknown = [3, 4, answers.index(None)]
+    rows = np.tile([answer == "y" for answer in answers], (8, 1)).astype(int)
+    rows[:, unknown] = list(product([0, 1], repeat=3))
+    weights = np.exp([-model.energy(row) for row in rows])
+    assert state.prediction[0]["el-salvador-aid"][1] == pytest.approx(weights @ rows[:, 4] / weights.sum())
+    opened = drawing_link.decode(state.builder[0]).model()
+    assert mrf.exact(opened).marginals.array == pytest.approx(mrf.exact(model).marginals.array, abs=1e-4)
+
+
+def test_an_upload_names_what_it_leaves_out_and_stays_text_and_private(tmp_path, monkeypatch):
+    columns = dict(zip(NASTY, chain(300, 4, 3), strict=True))
+    columns[NASTY[0]][4] = 9  # only in a held-out row
+    content = saved({"id": range(300), **columns, "height": np.linspace(1, 2, 300), "year": [1984] * 300})
+    session = LabSession("survey")
+    state, kept = session.state, set(sharing._results)
+    state.upload(content, "it's.csv")
+    for words in "'id' looks like an id", "'height' looks continuous", "'year' is constant":
+        assert words in state.notice
+    assert finished(state).shown_penalty == state.best
+    assert set(state.fit.edges) >= {(0, 1), (1, 2), (2, 3)}
+    assert "<script>" not in "".join(item.get("html", "") for item in next_frame(session)["items"])
+    assert set(sharing._results) <= kept
+    assert len(drawing_link.decode(state.builder[0]).variables) == 4
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "it's.csv").write_bytes(content)
+    names = run_python(state)
+    assert list(names["model"].variables) == NASTY
+    assert mrf.log_likelihood(names["model"], names["held_out"]) == state.fit.held_out
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"a": "yn" * 4, "b": "ny" * 4}, "only 8 of the 20 rows"),
+        ({"a": "yn" * 20, "id": range(100, 140)}, "two columns of categories.*id"),
+        ({f"q{i}": "yn" * 20 for i in range(201)}, "201 questions"),
+    ],
+)
+def test_a_refused_upload_changes_nothing(columns, cause):
+    state = SurveyState()
+    with pytest.raises(mrf.Refusal, match=cause):
+        state.upload(saved(columns), "x.csv")
+    assert len(state.survey.variables) == 16 and not state.uploaded
+
+
+def test_a_wide_survey_gives_the_builder_a_true_conditional():
+    state = SurveyState(structure="tree")
+    state.upload(saved({f"q{i}": column for i, column in enumerate(chain(600, 40, 9))}), "x.csv")
+    opened = drawing_link.decode(state.builder[0]).model()
+    assert state.survey.is_wide and 1 < len(opened.variables) < 40
+    others = {name: column for name, column in state.survey.training.items() if name not in opened.variables}
+    commonest = {name: max(filter(None, column), key=column.count) for name, column in others.items()}
+    truth = mrf.exact(state.fit.model.given(commonest)).marginals
+    for name in opened.variables:
+        assert mrf.exact(opened).marginals[name] == pytest.approx(truth[name], abs=1e-4)
+
+
+def test_the_score_of_a_wide_survey_sums_its_gaps_out():
+    data = dict(zip("abcd", chain(1000, 4, 3, gaps=0.2), strict=True))
+    model = mrf.learn(data, "tree")
+    whole = mrf.log_likelihood(model, data)
+    truth = sum(whole - mrf.log_likelihood(model, data, hidden=[name]) for name in data)
+    assert fits._pseudo_likelihood(model, data) == pytest.approx(truth, abs=0.02)
