@@ -16,6 +16,7 @@ from ...experiment.pictures import CREDITS, NO_UPLOAD, UPLOAD, Points, png, stro
 from ...experiment.solvers import PICTURE_SOLVERS, Problem, Run, energy_of
 from ...experiment.solving import SolvingState, solver_setting
 from ...experiment.wording import listed
+from .learned import learned_coupling
 from .patterns import PHOTOGRAPHS, SIDE, TITLES, pattern
 from .problems import denoising_model, least_energy, spoil
 from .scan import Scan
@@ -177,6 +178,17 @@ class DenoisingState(SolvingState):
     def erase(self) -> None:
         self.drawn.pop(self.picture, None)
         self._repaint()
+
+    @action
+    def learn_beta(self) -> None:
+        """The posterior divides the prior's energy by T, so β = J T."""
+        beta = learned_coupling(self.truth, self.levels, self.prior_in_use) * self.temperature
+        low, high = self.param.beta.bounds
+        self.change({"beta": float(f"{min(max(beta, low), high):.2f}")})
+        if not low <= beta <= high:
+            self.notice = (
+                f"This picture asks for a β {'below' if beta < low else 'above'} the slider's range."
+            )
 
     @action
     def download(self) -> Download:

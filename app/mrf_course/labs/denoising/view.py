@@ -101,6 +101,7 @@ def _footer(state: DenoisingState) -> h.Node:
         ui.buttons(
             state.picture in state.drawn and ui.button("Erase my drawing", "erase"),
             picture_upload("Upload another" if state.picture == UPLOAD else "Upload a picture", "upload"),
+            ui.button("Learn β", "learn_beta", title="Fit the prior to the original picture."),
             ui.button("Download the result", "download"),
         ),
     ]
