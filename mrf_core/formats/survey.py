@@ -105,7 +105,7 @@ def _rows(content: bytes, delimiter: str, strict: bool = True) -> Iterator[Row]:
 
 def _shape(content: bytes) -> tuple[str, int]:
     """The delimiter that cuts the most rows to one width, and that width."""
-    fits = []
+    fits: list[tuple[int, int, str, int]] = []
     for delimiter in _DELIMITERS:
         rows = islice(_rows(content, delimiter, strict=False), _HEAD)
         widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
