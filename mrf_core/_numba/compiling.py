@@ -9,8 +9,13 @@ from typing import Any
 from numba import njit
 
 from .cache import SourceKeyedCache
+from .pipeline import Lean, Uncollected
 
-_compiled = partial(njit, error_model="numpy", no_cfunc_wrapper=True)
+
+def _compiled(function: Any = None, *, lean: bool = False, **options: Any) -> Any:
+    """A `lean` function allocates nothing, and compiles sooner. Only `fastmath` gets its loops vectorised."""
+    pipeline = {"pipeline_class": Lean, "_nrt": False} if lean else {"pipeline_class": Uncollected}
+    return njit(function, error_model="numpy", no_cfunc_wrapper=True, **(options | pipeline))
 
 
 def kernel(function: Any = None, **options: Any) -> Any:

@@ -1,5 +1,5 @@
 from . import steps as steps
 from .inference import Exact as Exact
 from .inference import exact as exact
-from .inference import most_probable as most_probable
+from .mode import most_probable as most_probable
 from .ordering import TooWide as TooWide

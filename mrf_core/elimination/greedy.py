@@ -1,12 +1,13 @@
 """Eliminate a graph's vertices one by one, always taking the one with the best score."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints
 
+SLICE_WORK = 2**21  # edge look-ups before Python gets a turn, to hear Ctrl-C
 MAX_WIDTH = 50  # a table on more variables than this fits in no machine, so an order stops there
 _SWEPT = 1e10  # above any count of fill edges
 
@@ -43,21 +44,42 @@ class Order(NamedTuple):
     work: int  # spent on finding it, in edge look-ups
 
 
+class _Progress(NamedTuple):
+    step: int
+    added: int  # of the `pending` pairs
+    pending: int
+    used: int  # links
+    stale_count: int
+    width: int
+    work: int
+    cost: float
+    entries: float
+
+
 def eliminate_greedily(graph: Graph, rule: Rule, cost_limit: float) -> Order:
     """The order that `rule` gives, given up once it costs `cost_limit` or is wider than MAX_WIDTH."""
-    room = 2 * graph.neighbours.size + 16
+    count, room = graph.cardinalities.size, 2 * graph.neighbours.size + 16
     while True:
-        buckets = np.zeros(1 << (2 * room).bit_length(), np.int64)
-        order = Order(*_eliminate(graph, rule, cost_limit, buckets, np.empty((2 * room, 2), np.int32)))
-        if order.work >= 0:
-            return order
+        vertices, start = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
+        separators, links = np.empty(room, np.int32), np.empty((2 * room, 2), np.int32)
+        pairs = np.empty((graph.neighbours.size // 2 + MAX_WIDTH**2, 2), np.int32)  # edges about to be added
+        edges = np.zeros(1 << (2 * room).bit_length(), np.int64), links, pairs
+        by_vertex = *np.zeros((6, count), np.int64), *np.empty((3, count)), np.zeros(2 * count, np.int64)
+        state = (*by_vertex, *edges, vertices, start, separators)
+        at = _Progress(0, 0, 0, 1, count, 0, 0, 0.0, 0.0)
+        while at.used + 2 * (at.pending - at.added + 1) <= len(links):  # or else start again with more
+            if at.cost >= cost_limit or at.width > MAX_WIDTH:
+                return Order(vertices, start, separators, at.width, np.inf, np.inf, at.work)
+            if at.step == count:
+                return Order(vertices, start, separators, at.width, at.cost, at.entries, at.work)
+            at = _Progress(*_eliminate(graph, rule, state, at, cost_limit, at.work + SLICE_WORK))
         room *= 4
 
 
-@inlined
+@inlined(lean=True)
 def _probe(buckets: Ints, a: int, b: int) -> tuple[int, int]:
     """Where the edge is in the hash set, or would go, and its key."""
-    key = (min(a, b) << 32) | max(a, b)
+    key = (a << 32) | b if a < b else (b << 32) | a
     mask = buckets.size - 1
     slot = ((key * 0x2545F4914F6CDD1D) >> 32) & mask
     while buckets[slot] != 0 and buckets[slot] != key:
@@ -65,26 +87,19 @@ def _probe(buckets: Ints, a: int, b: int) -> tuple[int, int]:
     return slot, key
 
 
-@kernel
-def _eliminate(
-    graph: Graph, rule: Rule, cost_limit: float, buckets: Ints, links: Ints
-) -> tuple[Ints, Ints, Ints, int, float, float, int]:
-    """The fields of an Order, whose work is -1 if the edges outgrew `links`.
+@kernel(lean=True)
+def _eliminate(graph: Graph, rule: Rule, state: Any, at: _Progress, cost_limit: float, until: int) -> Any:
+    """Go on until so much work is done, the order is whole or given up, or the edges outgrow `links`.
 
     Each vertex keeps its count of triangles, from which its fill follows, so a hub is never rescanned.
     Neighbours are linked lists of (vertex, next link); a tournament tree holds the best score.
     """
     cardinalities, count = graph.cardinalities, graph.cardinalities.size
     rank, fill_weight, size_weight, sweep_above = rule
-    head, degree, triangles = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
-    log_states, log_size, score = np.empty(count), np.empty(count), np.empty(count)
-    gone, is_stale = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    stale, winners = np.empty(count, np.int64), np.zeros(2 * count, np.int64)
-    vertices, start = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
-    separators = np.empty(links.shape[0] // 2, np.int32)
-    pairs = np.empty((graph.neighbours.size // 2 + MAX_WIDTH**2, 2), np.int32)  # edges about to be added
-    pending = 0
-    for a in range(count):
+    head, degree, triangles, gone, is_stale, stale, log_states, log_size, score = state[:9]
+    winners, buckets, links, pairs, vertices, start, separators = state[9:]
+    step, added, pending, used, stale_count, width, work, cost, entries = at
+    for a in range(0 if work else count):
         log_states[a] = log_size[a] = np.log(cardinalities[a])
         score[a], stale[a], is_stale[a], winners[count + a] = np.inf, a, 1, a
         for position in range(graph.start[a], graph.start[a + 1]):
@@ -92,12 +107,9 @@ def _eliminate(
                 pairs[pending, 0], pairs[pending, 1] = a, graph.neighbours[position]
                 pending += 1
 
-    used, stale_count, width, cost, entries, work = 1, count, 0, 0.0, 0.0, 0
-    for step in range(count):
-        if used + 2 * pending > links.shape[0]:
-            return vertices, start, separators, width, np.inf, np.inf, -1
-        for pair in range(pending):
-            a, b = pairs[pair, 0], pairs[pair, 1]
+    while step < count and work < until and cost < cost_limit and used + 2 <= links.shape[0]:
+        if added < pending:
+            a, b, added = pairs[added, 0], pairs[added, 1], added + 1
             if degree[a] > degree[b]:
                 a, b = b, a
             previous, link = 0, head[a]
@@ -125,6 +137,7 @@ def _eliminate(
                 degree[a] += 1
                 log_size[a] += log_states[b]
                 a, b, used = b, a, used + 1
+            continue
 
         for position in range(stale_count):
             a = stale[position]
@@ -150,9 +163,9 @@ def _eliminate(
         size = degree[chosen]
         width = max(width, size)
         if size > MAX_WIDTH:
-            return vertices, start, separators, width, np.inf, np.inf, work
+            break
         vertices[step], gone[chosen], stale[0], stale_count = chosen, 1, chosen, 1
-        first, end, link, message, pending = start[step], start[step], head[chosen], 1.0, 0
+        first, end, link, message, added, pending = start[step], start[step], head[chosen], 1.0, 0, 0
         while link:
             a, link = links[link, 0], links[link, 1]
             if gone[a]:
@@ -169,9 +182,7 @@ def _eliminate(
             log_size[a] -= log_states[chosen]
             separators[end], stale[stale_count], is_stale[a] = a, a, 1
             end, stale_count, message = end + 1, stale_count + 1, message * cardinalities[a]
-        start[step + 1] = end
-        work += size * size // 2
+        step, work = step + 1, work + size * size // 2
+        start[step] = end
         cost, entries = cost + message * cardinalities[chosen], entries + message
-        if cost >= cost_limit:
-            return vertices, start, separators, width, np.inf, np.inf, work
-    return vertices, start, separators, width, cost, entries, work
+    return step, added, pending, used, stale_count, width, work, cost, entries

@@ -1,4 +1,4 @@
-"""Exact answers: the partition function, marginals, joints, entropy, independent samples and MAP."""
+"""Exact answers: the partition function, marginals, joints, entropy and independent samples."""
 
 import copy
 import math
@@ -12,7 +12,7 @@ from ..checks import Seed, check_count, check_temperature
 from ..copying import KeepsReadOnly
 from ..dispatch import extensible
 from ..errors import Refusal
-from ..model import Labeling, Marginals, Model
+from ..model import Marginals, Model
 from ..streams import OwnStream
 from .ordering import TooWide
 from .tree import MAX_MEMORY, Tree
@@ -64,45 +64,6 @@ def exact(model: Model, temperature: float = 1.0, max_memory: float = MAX_MEMORY
     {'A': [0.4118, 0.5882], 'B': [0.4706, 0.2353, 0.2941]}
     """
     return Exact(model, check_temperature(temperature), max_memory)
-
-
-def most_probable(model: Model, max_memory: float = MAX_MEMORY) -> Labeling:
-    """Find a MAP (maximum a posteriori) assignment exactly, by min-sum variable elimination.
-
-    x* = argminₓ E(x), the mode at every temperature. It need not hold each variable's likeliest state.
-
-    Parameters
-    ----------
-    model
-        Any `Model`, with its evidence.
-    max_memory
-        The most bytes that the tables may take. They are sized before any is allocated.
-
-    Returns
-    -------
-    Labeling
-        One assignment of the least energy, even if several tie.
-
-    Raises
-    ------
-    TooWide
-        If the model needs more than `max_memory`.
-    Refusal
-        If no assignment is possible.
-
-    References
-    ----------
-    Dechter (1999), Artificial Intelligence 113, 41.
-
-    Examples
-    --------
-    >>> import mrf_core as mrf
-    >>> model = mrf.Model({"A": 2, "B": 3})
-    >>> model.add_factor(["A", "B"], [[7, 0, 0], [1, 4, 5]])
-    >>> mrf.most_probable(model).assignment
-    {'A': 0, 'B': 0}
-    """
-    return Labeling.of(model, Tree(model, None, max_memory).best())
 
 
 class Exact(KeepsReadOnly, OwnStream):

@@ -33,6 +33,8 @@ class TooWide(Refusal):
         The call's `max_memory`.
     part
         Whether just a part of the model showed this.
+    searched
+        Whether `most_probable` also searched in vain.
 
     Examples
     --------
@@ -45,18 +47,30 @@ class TooWide(Refusal):
     True
     """
 
-    def __init__(self, width: int, needed: float, limit: float, part: bool = False) -> None:
-        super().__init__(width, needed, limit, part)
+    def __init__(
+        self, width: int, needed: float, limit: float, part: bool = False, searched: bool = False
+    ) -> None:
+        super().__init__(width, needed, limit, part, searched)
+        self._searched = searched
         self.width, self.needed, self.limit = width, needed, limit
         self._extent = " on just a part of it" if part else " or more" if needed == np.inf else ""
 
+    def after_search(self) -> "TooWide":
+        """The same refusal, as `most_probable` makes it."""
+        return TooWide(self.width, self.needed, self.limit, self.args[3], searched=True)
+
     def __str__(self) -> str:
         need = f"{_in_units(self.needed)}, which is more" if self.needed < np.inf else "far more"
+        advice = "Use a sampler such as gibbs instead, or anneal for a likely assignment."
+        if self._searched:
+            advice = (
+                "Pruning and search proved no assignment the best within the effort that this limit allows. "
+                'tree_reweighted(model, mode="max") gives an assignment, and how far from the best it can be.'
+            )
         return (
             f"This model is too wide for exact inference: the best elimination order found reaches width "
             f"{self.width:,}{self._extent} and needs {need} than the memory limit of "
-            f"{_in_units(self.limit)} (max_memory). Use a sampler such as gibbs instead, "
-            "or anneal for a likely assignment."
+            f"{_in_units(self.limit)} (max_memory). {advice}"
         )
 
 
@@ -67,28 +81,28 @@ def _in_units(size: float) -> str:
     return f"{size:.0f} bytes"
 
 
-def find_order(graph: Graph, max_memory: float, thorough: bool) -> Order:
-    """The cheapest order found. Raises TooWide where that is plain before a whole order is known."""
-    if core := _core_degree(graph):
+def find_order(graph: Graph, max_memory: float, thorough: bool, most_cost: float = np.inf) -> Order:
+    """The cheapest order found. Raises TooWide past `most_cost`, or where the memory plainly falls short."""
+    if graph.neighbours.size > MAX_WIDTH**2 and _has_hubs(graph) and (core := _core_degree(graph)):
         raise TooWide(core, np.inf, max_memory)
     size, part_size = graph.cardinalities.size, _FIRST_PART
     if 4 * part_size <= size:
         # A part is never wider than the whole, and shows in milliseconds that a megapixel grid is too wide.
         nearest = _breadth_first(graph, _hub(graph))[0]
         while 4 * part_size <= size:
-            order = _search(_subgraph(graph, nearest[:part_size]), max_memory, _MOST_WORK // 20)
+            order = _search(_subgraph(graph, nearest[:part_size]), max_memory, most_cost, _MOST_WORK // 20)
             if order.entries > max_memory:  # eight times over, which leaves room for a better order
                 raise TooWide(order.width, 8 * order.entries, max_memory, part=True)
             part_size *= 8
-    order = _search(graph, max_memory, _MOST_WORK, _THOROUGH_WORK if thorough else 0)
+    order = _search(graph, max_memory, most_cost, _MOST_WORK, _THOROUGH_WORK if thorough else 0)
     if order.cost == np.inf:
         raise TooWide(order.width, np.inf, max_memory)
     return order
 
 
-def _search(graph: Graph, max_memory: float, most_work: int, least_work: int = 0) -> Order:
+def _search(graph: Graph, max_memory: float, most_cost: float, most_work: int, least_work: int = 0) -> Order:
     rules = _rules(graph)
-    best = eliminate_greedily(graph, next(rules), np.inf)
+    best = eliminate_greedily(graph, next(rules), most_cost)
     work = best.work + _WORK_PER_TRY
     for tries in count(1):
         fits = 8 * best.entries <= max_memory
@@ -96,7 +110,7 @@ def _search(graph: Graph, max_memory: float, most_work: int, least_work: int = 0
         restarts_are_over = work > most_work or best.entries > _HOPELESS * max_memory
         if best.width <= 1 or work > max(worth, least_work) or (tries > 1 and restarts_are_over):
             break
-        order = eliminate_greedily(graph, next(rules), best.cost)
+        order = eliminate_greedily(graph, next(rules), min(best.cost, most_cost))
         work += order.work + _WORK_PER_TRY
         if order.cost * _PER_WIDTH ** max(order.width - best.width, 0) < best.cost:
             best = order
@@ -118,6 +132,10 @@ def _rules(graph: Graph) -> Iterator[Rule]:
             yield Rule(rng.random(size), fill_weight, (0.0, 0.5, 0.0, 2.0)[attempt % 4], size)
 
 
+def _has_hubs(graph: Graph) -> bool:
+    return bool(np.diff(graph.start).max() > MAX_WIDTH)
+
+
 def _hub(graph: Graph) -> int:
     return int(np.diff(graph.start).argmax())
 
@@ -130,12 +148,16 @@ def _sweep_rank(graph: Graph, origin: int) -> Floats:
     return level / (level.size + 1)
 
 
-@kernel
 def _breadth_first(graph: Graph, origin: int) -> tuple[Ints, int, Ints]:
     """All vertices, nearest first within each component; how many `origin` reaches; and their levels."""
     size = graph.cardinalities.size
-    level, queue = np.zeros(size, np.int64), np.empty(size, np.int64)
-    done, end, reached = 0, 0, 0
+    queue, level = np.zeros((2, size), np.int64)
+    return queue, _visit(graph, origin, queue, level), level
+
+
+@kernel(lean=True)
+def _visit(graph: Graph, origin: int, queue: Ints, level: Ints) -> int:
+    size, done, end, reached = level.size, 0, 0, 0
     for turn in range(size):
         root = (origin + turn) % size
         if not level[root]:
@@ -149,7 +171,7 @@ def _breadth_first(graph: Graph, origin: int) -> tuple[Ints, int, Ints]:
                     end += 1
             done += 1
         reached = reached or end
-    return queue, reached, level
+    return reached
 
 
 @kernel

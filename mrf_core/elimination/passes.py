@@ -2,6 +2,9 @@
 
 Messages are energies, so nothing underflows. No clique's table is ever built whole: a bucket works through
 it in blocks that stay in the cache, with a row for each state of its variable.
+
+A pass starts at a `step` of its order and an `entry` of that bucket's message. After a slice of work it
+returns where it has got to, so that Python can hear Ctrl-C.
 """
 
 from typing import NamedTuple
@@ -10,13 +13,17 @@ import numpy as np
 
 from .._numba.compiling import helper, kernel
 from .._numba.elementary import EXP_UNDERFLOW, exp_minus, log_of
+from .._numba.views import matrix
 from ..arrays import Floats, Ints
 from .plan import Plan
 
-_kernel, _helper = kernel(fastmath={"contract"}), helper(fastmath={"contract"})
+_kernel, _helper = kernel(fastmath={"contract"}, lean=True), helper(fastmath={"contract"}, lean=True)
 
 _BLOCK = 1024  # entries
+_MOST_BLOCK, _MOST_OFFSETS, _LEAST_COLUMNS = 64 * _BLOCK, 1024 * _BLOCK, 16
+_PER_BLOCK = 64  # work, in entries read
 _LARGEST = np.finfo(np.float64).max
+MINIMA, SUMS, MARGINALS = 0, 1, 2  # what a pass computes
 _INNER, _OUTER, _MIXED = 0, 1, 2  # an input varies only within a block, only between blocks, or both
 
 
@@ -36,21 +43,48 @@ class Tables(NamedTuple):
     temperature: float
 
 
+class Beliefs(NamedTuple):
+    """The marginal on input i is added up from values[start[i]] on, unless that is negative."""
+
+    values: Floats
+    start: Ints
+    marginals: Floats  # of the variables
+    state_start: Ints
+
+
+class Scratch(NamedTuple):
+    """Room for any one bucket, and how many entries a pass reads in one slice."""
+
+    axis_of: Ints
+    wholes: Ints
+    reals: Floats
+    slice_work: int
+
+
+def scratch_for(plan: Plan, slice_work: int, rows: int = 0) -> Scratch:
+    """For a pass over whole messages, or else over so many `rows` of labels."""
+    states, inputs = plan.most_states, plan.most_inputs
+    block = rows * states or max(_BLOCK, min(_LEAST_COLUMNS * states**2, _MOST_BLOCK), states)
+    offsets = rows * inputs or max(min(block * inputs, _MOST_OFFSETS), inputs)
+    wholes = np.empty(inputs * (plan.width + 1 + _STRIDES) + offsets + 1, np.int64)
+    return Scratch(np.empty(plan.sizes.size, np.int64), wholes, np.empty(7 * block + 1), slice_work)
+
+
 class _Bucket(NamedTuple):
-    inputs: Ints
-    kinds: Ints
-    strides: Ints  # (inputs, axes): the axes of the message, fastest first, then the bucket's variable
+    inputs: Ints  # a row for each, whose columns are named below
     offsets: Ints  # (inputs, columns): of each column of a block, in each input
-    cursor: Ints  # of the current block, in each input
     fixed: Floats  # (states, columns): the inner inputs, added up
     block: Floats
     rows: Floats  # (4, columns), named below
 
 
+# The cursor is where the current block starts. The strides are those of the message's axes, fastest first,
+# and last that of the bucket's variable.
+_SOURCE, _KIND, _CURSOR, _STRIDES = 0, 1, 2, 3
 _GROUND, _LOWEST, _TOTAL, _EXCESS = 0, 1, 2, 3
 
 
-@helper(fastmath={"reassoc"})
+@helper(fastmath={"reassoc"}, lean=True)
 def _row_sum(table: Floats, row: int) -> float:
     total = 0.0
     for column in range(table.shape[1]):
@@ -58,65 +92,82 @@ def _row_sum(table: Floats, row: int) -> float:
     return total
 
 
-@helper(fastmath={"contract"}, _nrt=True)
-def _open(plan: Plan, tables: Tables, variable: int, axis_of: Ints, labels: Ints) -> _Bucket:
+@_helper
+def _clear(values: Floats, start: int, count: int) -> None:
+    for entry in range(count):
+        values[np.uint64(start + entry)] = 0
+
+
+@_helper
+def _open(plan: Plan, tables: Tables, scratch: Scratch, variable: int, labels: Ints) -> _Bucket:
     """A bucket at its first block, whose columns are the rows of `labels` if that has any."""
-    inputs = plan.inputs[plan.bucket_start[variable] : plan.bucket_start[variable + 1]]
-    message = tables.start.size - plan.sizes.size + variable
-    first, states = plan.scope_start[message], plan.sizes[variable]
-    axes = plan.scope_start[message + 1] - first
+    axis_of, wholes, reals, _ = scratch
+    sizes, scope_start, scope_variables = plan.sizes, plan.scope_start, plan.scope_variables
+    first_input, message = plan.bucket_start[variable], tables.start.size - sizes.size + variable
+    count, first, states = (
+        plan.bucket_start[variable + 1] - first_input,
+        scope_start[message],
+        sizes[variable],
+    )
+    axes = scope_start[message + 1] - first
     inner, columns = 0, 1
     axis_of[variable] = axes
     for axis in range(axes):
-        axis_of[plan.scope_variables[first + axis]] = axis
-        wider = columns * plan.sizes[plan.scope_variables[first + axis]]
-        fits = wider * states <= _BLOCK or (columns < 16 and wider * states <= 64 * _BLOCK)
-        if inner == axis and fits and wider * inputs.size <= 1024 * _BLOCK:
+        axis_of[scope_variables[first + axis]] = axis
+        wider = columns * sizes[scope_variables[first + axis]]
+        most = _MOST_BLOCK if columns < _LEAST_COLUMNS else _BLOCK
+        if inner == axis and wider * states <= most and wider * count <= _MOST_OFFSETS:
             inner, columns = inner + 1, wider
     if labels.shape[0]:
         inner, columns = axes, labels.shape[0]
 
-    kinds, cursor = np.zeros(inputs.size, np.int64), np.zeros(inputs.size, np.int64)
-    strides, offsets = np.zeros((inputs.size, axes + 1), np.int64), np.zeros((inputs.size, columns), np.int64)
-    block, rows = np.empty((states, columns)), np.empty((4, columns))
-    fixed = np.zeros((states, columns))
-    for row in range(inputs.size):
-        source, within, between = inputs[row], False, False
-        for slot in range(plan.scope_start[source], plan.scope_start[source + 1]):
-            axis = axis_of[plan.scope_variables[slot]]
-            strides[row, axis] = plan.scope_strides[slot]
-            within, between = within or axis < inner, between or inner <= axis < axes
-        kinds[row] = _OUTER if not within else _MIXED if between else _INNER
+    inputs = matrix(wholes, 0, count, _STRIDES + axes + 1)
+    offsets = matrix(wholes, inputs.size, count, columns)
+    fixed = matrix(reals, 0, states, columns)
+    block, rows = matrix(reals, fixed.size, states, columns), matrix(reals, 2 * fixed.size, 4, columns)
+    _clear(wholes, np.int64(0), inputs.size + offsets.size)
+    _clear(reals, np.int64(0), fixed.size)
+    for row in range(count):
+        source, within, between = plan.inputs[first_input + row], False, False
+        for slot in range(scope_start[source], scope_start[source + 1]):
+            axis = axis_of[scope_variables[slot]]
+            inputs[row, _STRIDES + axis] = plan.scope_strides[slot]
+            within, between = within | (axis < inner), between | ((inner <= axis) & (axis < axes))
+        inputs[row, _SOURCE], inputs[row, _KIND] = (
+            source,
+            _OUTER if not within else _MIXED if between else _INNER,
+        )
         if not within:
             continue
         filled = 1
         for axis in range(inner):
-            other, stride = plan.scope_variables[first + axis], strides[row, axis]
+            other, stride = scope_variables[first + axis], inputs[row, _STRIDES + axis]
             if not labels.shape[0]:
-                for column in range(filled * (plan.sizes[other] - 1)):
+                for column in range(filled * (sizes[other] - 1)):
                     offsets[row, np.uint64(filled + column)] = offsets[row, column] + stride
-                filled *= plan.sizes[other]
+                filled *= sizes[other]
             elif stride:
                 for column in range(columns):
                     offsets[row, column] += stride * labels[column, other]
         if not between:
             start, shift, scale = tables.start[source], tables.shift[0, source], tables.scale[source]
-            _gather(tables.values, start, strides[row, axes], offsets, row, shift, scale, fixed)
-    return _Bucket(inputs, kinds, strides, offsets, cursor, fixed, block, rows)
+            _gather(tables.values, start, inputs[row, -1], offsets, row, shift, scale, fixed)
+    return _Bucket(inputs, offsets, fixed, block, rows)
 
 
 @_helper
-def _seek(plan: Plan, message: int, bucket: _Bucket, entry: int) -> None:
-    """Move to the block that starts at `entry` of the message."""
-    first = plan.scope_start[message]
-    for row in range(bucket.inputs.size):
-        bucket.cursor[row] = 0
-    for slot in range(plan.scope_start[message + 1] - 1, first - 1, -1):
-        while entry >= plan.scope_strides[slot]:
-            state = entry // plan.scope_strides[slot]
-            entry -= state * plan.scope_strides[slot]
-            for row in range(bucket.inputs.size):
-                bucket.cursor[row] += state * bucket.strides[row, slot - first]
+def _seek(scope_strides: Ints, first: int, inputs: Ints, entry: int) -> None:
+    """Move to the block that starts at `entry` of the message, whose strides start at `first`."""
+    for row in range(inputs.shape[0]):
+        inputs[row, _CURSOR] = 0
+    axis = inputs.shape[1] - _STRIDES - 2
+    while entry:
+        if entry >= scope_strides[first + axis]:
+            state = entry // scope_strides[first + axis]
+            entry -= state * scope_strides[first + axis]
+            for row in range(inputs.shape[0]):
+                inputs[row, _CURSOR] += state * inputs[row, _STRIDES + axis]
+        axis -= 1
 
 
 @_helper
@@ -137,10 +188,14 @@ def _gather(
 
 
 @_helper
-def _scatter(block: Floats, start: int, stride: int, offsets: Ints, row: int, beliefs: Floats) -> None:
-    for state in range(block.shape[0]):
-        for column in range(block.shape[1]):
-            beliefs[np.uint64(start + state * stride + offsets[row, column])] += block[state, column]
+def _scatter(block: Floats, kind: int, inputs: Ints, offsets: Ints, beliefs: Floats, start: Ints) -> None:
+    """Add the block to the belief of each input of one kind."""
+    for row in range(inputs.shape[0]):
+        if inputs[row, _KIND] == kind and start[inputs[row, _SOURCE]] >= 0:
+            for state in range(block.shape[0]):
+                first = start[inputs[row, _SOURCE]] + inputs[row, _CURSOR] + state * inputs[row, -1]
+                for column in range(block.shape[1]):
+                    beliefs[np.uint64(first + offsets[row, column])] += block[state, column]
 
 
 @_helper
@@ -156,34 +211,38 @@ def _subtract_lowest(block: Floats, rows: Floats, into: int) -> None:
 
 
 @_helper
-def _fill(tables: Tables, bucket: _Bucket, factors: int, weigh: bool) -> None:
-    """Set the block to each entry's energy above its column's lowest, or with `weigh` to exp(−that)."""
+def _fill(tables: Tables, bucket: _Bucket, factors: int, weigh: bool) -> int:
+    """Set the block to each entry's energy above its column's lowest, or with `weigh` to exp(−that).
+
+    Returns the work done.
+    """
     values, start, shift, scale, split, temperature = tables
-    inputs, kinds, strides, offsets, cursor, fixed, block, rows = bucket
+    inputs, offsets, fixed, block, rows = bucket
     states, columns = block.shape
     for state in range(states):
         level = 0.0
-        for row in range(inputs.size):
-            if kinds[row] == _OUTER:
-                source = inputs[row]
-                value = values[start[source] + cursor[row] + state * strides[row, -1]]
+        for row in range(inputs.shape[0]):
+            if inputs[row, _KIND] == _OUTER:
+                source = inputs[row, _SOURCE]
+                value = values[start[source] + inputs[row, _CURSOR] + state * inputs[row, -1]]
                 level += (value - shift[0, source]) * scale[source]
         for column in range(columns):
             block[state, column] = fixed[state, column] + level
-    for row in range(inputs.size):
-        if kinds[row] == _MIXED:
-            source = inputs[row]
-            first = start[source] + cursor[row]
-            _gather(values, first, strides[row, -1], offsets, row, shift[0, source], scale[source], block)
+    for row in range(inputs.shape[0]):
+        if inputs[row, _KIND] == _MIXED:
+            source = inputs[row, _SOURCE]
+            first = start[source] + inputs[row, _CURSOR]
+            _gather(values, first, inputs[row, -1], offsets, row, shift[0, source], scale[source], block)
     if split:
         _subtract_lowest(block, rows, np.int64(_GROUND))
         for state in range(states):
             for column in range(columns):
                 block[state, column] /= temperature
-        for row in range(inputs.size):
-            if inputs[row] >= factors:
-                first = start[inputs[row]] + split + cursor[row]
-                _gather(values, first, strides[row, -1], offsets, row, shift[1, inputs[row]], 1.0, block)
+        for row in range(inputs.shape[0]):
+            source = inputs[row, _SOURCE]
+            if source >= factors:
+                first = start[source] + split + inputs[row, _CURSOR]
+                _gather(values, first, inputs[row, -1], offsets, row, shift[1, source], 1.0, block)
     _subtract_lowest(block, rows, np.int64(_LOWEST))
     if weigh:
         for column in range(columns):
@@ -196,139 +255,137 @@ def _fill(tables: Tables, bucket: _Bucket, factors: int, weigh: bool) -> None:
                 rows[_EXCESS, column] += weight * energy
         for column in range(columns):
             rows[_TOTAL, column] = max(rows[_TOTAL, column], 1.0)  # 0 in an impossible column
+    return (block.size + _PER_BLOCK) * (inputs.shape[0] + 4)
 
 
 @_helper
-def _add_stored(values: Floats, start: int, shift: float, rows: Floats, row: int) -> None:
-    for column in range(rows.shape[1]):
-        rows[row, column] += values[np.uint64(start + column)] - shift
+def _send(tables: Tables, rows: Floats, message: int, sibling: int, entry: int, summing: bool) -> None:
+    """Store a block's part of its message, −log Σ exp(−energy) or else the least, and keep up its shifts."""
+    values, start, shift, _, split, _ = tables
+    first, soft = start[message] + entry, 1 if split else 0
+    if summing:
+        for column in range(rows.shape[1]):
+            rows[_LOWEST, column] -= log_of(rows[_TOTAL, column])
+    for part in range(soft + 1):
+        row, place = _LOWEST if part == soft else _GROUND, first + part * split
+        least = shift[part, message] if entry else np.inf
+        if sibling >= 0:
+            earlier = shift[part, sibling]
+            for column in range(rows.shape[1]):
+                rows[row, column] += values[np.uint64(place + column)] - earlier
+        for column in range(rows.shape[1]):
+            values[np.uint64(place + column)] = rows[row, column]
+            least = min(least, rows[row, column])
+        shift[part, message] = least
 
 
 @_helper
-def _store(rows: Floats, row: int, values: Floats, start: int, least: float) -> float:
-    """Copy a row into a message, and return the least of `least` and its entries."""
-    for column in range(rows.shape[1]):
-        values[np.uint64(start + column)] = rows[row, column]
-        least = min(least, rows[row, column])
-    return least
+def _share(bucket: _Bucket, beliefs: Beliefs, first: int, first_state: int, inner: Floats) -> float:
+    """Weigh a block by its separator's belief, which starts at `first`, and add it to the marginals.
 
-
-@_kernel
-def collect(plan: Plan, tables: Tables, summing: bool) -> bool:
-    """Compute the messages of `plan.order` and their shifts, by sums or else by minima. False if Z = 0."""
-    factors, axis_of = tables.start.size - plan.sizes.size, np.empty(plan.sizes.size, np.int64)
-    no_labels = np.empty((0, 0), np.int32)
-    soft = 1 if tables.split else 0
-    for variable in plan.order:
-        bucket, message = _open(plan, tables, variable, axis_of, no_labels), factors + variable
-        rows, ground, least = bucket.rows, np.inf, np.inf
-        for entry in range(0, plan.message_size[variable], rows.shape[1]):
-            if entry:
-                _seek(plan, message, bucket, entry)
-            _fill(tables, bucket, factors, summing)
-            if summing:
-                for column in range(rows.shape[1]):
-                    rows[_LOWEST, column] -= log_of(rows[_TOTAL, column])
-            start = tables.start[message] + entry
-            if plan.sibling[variable] >= 0:
-                earlier = factors + plan.sibling[variable]
-                shift = tables.shift[soft, earlier]
-                _add_stored(tables.values, start + tables.split, shift, rows, np.int64(_LOWEST))
-                if tables.split:
-                    _add_stored(tables.values, start, tables.shift[0, earlier], rows, np.int64(_GROUND))
-            least = _store(rows, np.int64(_LOWEST), tables.values, start + tables.split, least)
-            if tables.split:
-                ground = _store(rows, np.int64(_GROUND), tables.values, start, ground)
-        if least == np.inf or (tables.split > 0 and ground == np.inf):
-            return False
-        tables.shift[0, message] = ground
-        tables.shift[soft, message] = least
-    return True
-
-
-@_kernel
-def distribute(
-    plan: Plan, tables: Tables, beliefs: Floats, belief_start: Ints, marginals: Floats, state_start: Ints
-) -> float:
-    """Add up the marginals of the variables and of each input whose `belief_start` is not negative.
-
-    Returns the entropy, as the sum of each variable's entropy given its separator.
+    Returns its part of the variable's entropy given the separator.
     """
-    factors, axis_of = tables.start.size - plan.sizes.size, np.empty(plan.sizes.size, np.int64)
-    no_labels, entropy = np.empty((0, 0), np.int32), 0.0
-    for variable in plan.preorder:
-        bucket, message = _open(plan, tables, variable, axis_of, no_labels), factors + variable
-        inputs, kinds, strides, offsets, cursor, _, block, rows = bucket
-        states, columns = block.shape
-        inner = np.zeros((states, columns))
-        for source in inputs:
-            if source >= factors:
-                for entry in range(plan.message_size[source - factors]):
-                    beliefs[np.uint64(belief_start[source] + entry)] = 0.0
-        if plan.scope_start[message] == plan.scope_start[message + 1]:
-            beliefs[belief_start[message]] = 1.0
-        for entry in range(0, plan.message_size[variable], columns):
-            if entry:
-                _seek(plan, message, bucket, entry)
-            _fill(tables, bucket, factors, np.bool_(True))
-            first = belief_start[message] + entry
-            for column in range(columns):
-                belief, total = beliefs[np.uint64(first + column)], rows[_TOTAL, column]
-                rows[_TOTAL, column] = share = belief / total
-                rows[_EXCESS, column] = belief * log_of(total) + share * rows[_EXCESS, column]
-            entropy += _row_sum(rows, np.int64(_EXCESS))
-            for state in range(states):
-                for column in range(columns):
-                    block[state, column] *= rows[_TOTAL, column]
-                    inner[state, column] += block[state, column]
-                mass = _row_sum(block, state)
-                marginals[state_start[variable] + state] += mass
-                for row in range(inputs.size):
-                    if kinds[row] == _OUTER and belief_start[inputs[row]] >= 0:
-                        beliefs[belief_start[inputs[row]] + cursor[row] + state * strides[row, -1]] += mass
-            for row in range(inputs.size):
-                if kinds[row] == _MIXED and belief_start[inputs[row]] >= 0:
-                    start = belief_start[inputs[row]] + cursor[row]
-                    _scatter(block, start, strides[row, -1], offsets, row, beliefs)
-        for row in range(inputs.size):
-            if kinds[row] == _INNER and belief_start[inputs[row]] >= 0:
-                _scatter(inner, belief_start[inputs[row]], strides[row, -1], offsets, row, beliefs)
-        mass = 0.0
-        for state in range(states):
-            mass += marginals[state_start[variable] + state]
-        for state in range(states):  # rounding must not leave a probability above 1
-            marginals[state_start[variable] + state] /= mass
-    return entropy
+    inputs, offsets, _, block, rows = bucket
+    values, start, marginals, _ = beliefs
+    for column in range(block.shape[1]):
+        belief, total = values[np.uint64(first + column)], rows[_TOTAL, column]
+        rows[_TOTAL, column] = share = belief / total
+        rows[_EXCESS, column] = belief * log_of(total) + share * rows[_EXCESS, column]
+    for state in range(block.shape[0]):
+        for column in range(block.shape[1]):
+            block[state, column] *= rows[_TOTAL, column]
+            inner[state, column] += block[state, column]
+        mass = _row_sum(block, state)
+        marginals[first_state + state] += mass
+        for row in range(inputs.shape[0]):
+            place = start[inputs[row, _SOURCE]]
+            if inputs[row, _KIND] == _OUTER and place >= 0:
+                values[place + inputs[row, _CURSOR] + state * inputs[row, -1]] += mass
+    _scatter(block, np.int64(_MIXED), inputs, offsets, values, start)
+    return _row_sum(rows, np.int64(_EXCESS))
 
 
 @_kernel
-def backtrack(plan: Plan, tables: Tables, labels: Ints) -> None:
-    """From the roots down, give each free variable of the one row `labels` its best state, given the rest."""
-    factors, axis_of = tables.start.size - plan.sizes.size, np.empty(plan.sizes.size, np.int64)
-    for variable in plan.preorder:
-        if plan.sizes[variable] > 1:
-            bucket, best = _open(plan, tables, variable, axis_of, labels), 0
-            _fill(tables, bucket, factors, np.bool_(False))
+def pass_messages(
+    plan: Plan,
+    tables: Tables,
+    scratch: Scratch,
+    no_labels: Ints,
+    beliefs: Beliefs,
+    goal: int,
+    step: int,
+    entry: int,
+) -> tuple[int, int, float]:
+    """Go up `plan.order` for the messages, or down `plan.preorder` for the marginals and the entropy.
+
+    A step of -1 says that Z = 0.
+    """
+    values, start, marginals, state_start = beliefs
+    factors, entropy, work = tables.start.size - plan.sizes.size, 0.0, scratch.slice_work
+    down = goal == MARGINALS
+    order = plan.preorder if down else plan.order
+    while step < order.size and work > 0:
+        variable = order[step]
+        bucket, message = _open(plan, tables, scratch, variable, no_labels), factors + variable
+        inputs, offsets, _, block, rows = bucket
+        (states, columns), size = block.shape, plan.message_size[variable]
+        inner = matrix(scratch.reals, 2 * block.size + rows.size, states, columns)
+        if down:
+            _clear(scratch.reals, 2 * block.size + rows.size, inner.size)
+            for row in range(0 if entry else inputs.shape[0]):
+                source = inputs[row, _SOURCE]
+                if source >= factors:
+                    _clear(values, start[source], plan.message_size[source - factors])
+            if size == 1:  # a root
+                values[start[message]] = 1.0
+        sibling = factors + plan.sibling[variable] if plan.sibling[variable] >= 0 else -1
+        while entry < size and work > 0:
+            _seek(plan.scope_strides, plan.scope_start[message], inputs, entry)
+            work -= _fill(tables, bucket, factors, goal != MINIMA)
+            if down:
+                entropy += _share(bucket, beliefs, start[message] + entry, state_start[variable], inner)
+            else:
+                _send(tables, rows, message, sibling, entry, goal == SUMS)
+            entry += columns
+        if down:
+            _scatter(inner, np.int64(_INNER), inputs, offsets, values, start)
+        if entry == size:
+            step, entry, mass = step + 1, 0, 0.0
+            if tables.shift[0, message] == np.inf or tables.shift[1, message] == np.inf:
+                return -1, 0, 0.0
+            for state in range(states if down else 0):
+                mass += marginals[state_start[variable] + state]
+            for state in range(states if down else 0):  # rounding must not leave a probability above 1
+                marginals[state_start[variable] + state] /= mass
+    return step, entry, entropy
+
+
+@_kernel
+def pass_labels(
+    plan: Plan, tables: Tables, scratch: Scratch, labels: Ints, uniforms: Floats, step: int
+) -> int:
+    """From the roots down, draw each free variable in each row of `labels` from P(x | its separator).
+
+    Without `uniforms`, give it its best state.
+    """
+    factors, work, drawing = tables.start.size - plan.sizes.size, scratch.slice_work, uniforms.size > 0
+    while step < plan.preorder.size and work > 0:
+        variable, step = plan.preorder[step], step + 1
+        if plan.sizes[variable] == 1:
+            continue
+        bucket = _open(plan, tables, scratch, variable, labels)
+        work -= _fill(tables, bucket, factors, drawing)
+        block, rows = bucket.block, bucket.rows
+        for row in range(labels.shape[0]):
+            left = uniforms[row, variable] * rows[_TOTAL, row] if drawing else 0.0
             for state in range(plan.sizes[variable]):
-                if bucket.block[state, 0] < bucket.block[best, 0]:
-                    best = state
-            labels[0, variable] = best
-
-
-@_kernel
-def sample_downward(plan: Plan, tables: Tables, labels: Ints, uniforms: Floats) -> None:
-    """From the roots down, draw each free variable in each row of `labels` from P(x | its separator)."""
-    factors, axis_of = tables.start.size - plan.sizes.size, np.empty(plan.sizes.size, np.int64)
-    for variable in plan.preorder:
-        if plan.sizes[variable] > 1:
-            bucket = _open(plan, tables, variable, axis_of, labels)
-            _fill(tables, bucket, factors, np.bool_(True))
-            weights, totals = bucket.block, bucket.rows[_TOTAL]
-            for row in range(labels.shape[0]):
-                left = uniforms[row, variable] * totals[row]
-                for state in range(plan.sizes[variable]):
-                    if weights[state, row] > 0:  # so that rounding never leaves an impossible state
+                if not drawing:
+                    if block[state, row] == 0:
                         labels[row, variable] = state
-                        left -= weights[state, row]
-                        if left < 0:
-                            break
+                        break
+                elif block[state, row] > 0:  # so that rounding never leaves an impossible state
+                    labels[row, variable] = state
+                    left -= block[state, row]
+                    if left < 0:
+                        break
+    return step

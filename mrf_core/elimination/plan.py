@@ -44,18 +44,26 @@ class Plan(NamedTuple):
     message_entries: int
     belief_entries: int
     width: int
+    most_states: int
+    most_inputs: int  # of any bucket
 
 
-def plan_for(model: Model, fixed: Bools, max_memory: float, thorough: bool = False) -> Plan:
+def plan_for(
+    model: Model, fixed: Bools, max_memory: float, thorough: bool = False, most_cost: float = np.inf
+) -> Plan:
     """Recent structures are remembered, as a slider or a fit changes only the tables."""
-    if not check_number("max_memory", max_memory) > 0:
-        raise Refusal(f"max_memory is {max_memory}, but it must be a number of bytes above 0.")
+    check_memory(max_memory)
     cardinalities, factors = model.variables.cardinalities, model.factor_arrays
     sizes = np.where(fixed, np.int32(1), cardinalities)
     structure = cardinalities, sizes, factors.scope_variables, factors.scope_start
     small = sizes.size + factors.scope_variables.size <= _LARGEST_REMEMBERED
     make = _plan if small else _plan.__wrapped__
-    return make(tuple(array.tobytes() for array in structure), max_memory, thorough)
+    return make(tuple(array.tobytes() for array in structure), max_memory, thorough, most_cost)
+
+
+def check_memory(max_memory: float) -> None:
+    if not check_number("max_memory", max_memory) > 0:
+        raise Refusal(f"max_memory is {max_memory}, but it must be a number of bytes above 0.")
 
 
 def forget_plans() -> None:
@@ -64,11 +72,10 @@ def forget_plans() -> None:
 
 
 @lru_cache(maxsize=16)
-def _plan(structure: tuple[bytes, ...], max_memory: float, thorough: bool) -> Plan:
+def _plan(structure: tuple[bytes, ...], max_memory: float, thorough: bool, most_cost: float) -> Plan:
     cardinalities, sizes, variables = (np.frombuffer(raw, np.int32) for raw in structure[:3])
     scope_start = np.frombuffer(structure[3], np.int64)
-    start, neighbours = _adjacency(sizes, scope_start, variables)
-    order = find_order(Graph(start, neighbours, sizes), max_memory, thorough)
+    order = find_order(graph_of_scopes(sizes, scope_start, variables), max_memory, thorough, most_cost)
     # Messages that cannot all be kept may yet be shared or computed twice, so the limit also bounds the time.
     if min(8 * order.entries, order.cost) > max_memory:
         raise TooWide(order.width, 8 * order.entries, max_memory)
@@ -94,27 +101,42 @@ def _plan(structure: tuple[bytes, ...], max_memory: float, thorough: bool) -> Pl
         message_entries=places.entries,
         belief_entries=stacks.entries,
         width=order.width,
+        most_states=int(sizes.max(initial=1)),
+        most_inputs=int((buckets.start[1:-2] - buckets.start[:-3]).max(initial=1)),
     )
 
 
-@kernel
-def _adjacency(sizes: Ints, scope_start: Ints, variables: Ints) -> tuple[Ints, Ints]:
+def graph_of_scopes(sizes: Ints, scope_start: Ints, variables: Ints) -> Graph:
     """Join the free variables that share a factor."""
-    count = sizes.size
-    start = np.zeros(count + 2, np.int64)  # shifted by one, so that filling leaves the true offsets
+    arities = scope_start[1:] - scope_start[:-1]
+    neighbours = np.empty(int(arities @ arities) - variables.size, np.int32)
+    start, kept_start, listed_by = np.zeros((3, sizes.size + 2), np.int64)
+    kept = _join(sizes, scope_start, variables, start, kept_start, listed_by, neighbours)
+    return Graph(kept_start[:-1], neighbours[:kept], sizes)
+
+
+@kernel(lean=True)
+def _join(
+    sizes: Ints,
+    scope_start: Ints,
+    variables: Ints,
+    start: Ints,
+    kept_start: Ints,
+    listed_by: Ints,
+    neighbours: Ints,
+) -> int:
+    count, kept = sizes.size, 0  # `start` is shifted by one, so that filling leaves the true offsets
     for factor in range(scope_start.size - 1):
         for slot in range(scope_start[factor], scope_start[factor + 1]):
             start[variables[slot] + 2] += scope_start[factor + 1] - scope_start[factor] - 1
     for variable in range(count):
         start[variable + 2] += start[variable + 1]
-    neighbours = np.empty(start[count + 1], np.int32)
     for factor in range(scope_start.size - 1):
         for slot in range(scope_start[factor], scope_start[factor + 1]):
             for other in range(scope_start[factor], scope_start[factor + 1]):
                 if other != slot:
                     neighbours[start[variables[slot] + 1]] = variables[other]
                     start[variables[slot] + 1] += 1
-    kept_start, listed_by, kept = np.zeros(count + 1, np.int64), np.zeros(count, np.int64), 0
     for variable in range(count):
         for position in range(start[variable], start[variable + 1]):
             other = neighbours[position]
@@ -122,4 +144,4 @@ def _adjacency(sizes: Ints, scope_start: Ints, variables: Ints) -> tuple[Ints, I
                 neighbours[kept], listed_by[other] = other, variable + 1
                 kept += 1
         kept_start[variable + 1] = kept
-    return kept_start, neighbours[:kept]
+    return kept

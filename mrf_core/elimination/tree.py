@@ -14,13 +14,17 @@ from ..model import FactorArrays, Model
 from ..model.model import check_model
 from .forced import fixed_states
 from .ordering import TooWide
-from .passes import Tables, backtrack, collect, distribute, sample_downward
+from .passes import MARGINALS, MINIMA, SUMS, Beliefs, Tables, pass_labels, pass_messages, scratch_for
 from .plan import Plan, plan_for
 from .storage import storage_for
 
 MAX_MEMORY = 2 * 2**30
+SLICE_WORK = 2**26  # entries that a pass reads before Python gets a turn, to hear Ctrl-C
+_NO_LABELS, _NO_DRAWS = np.empty((0, 0), np.int32), np.empty((0, 0))
+_NO_BELIEFS = Beliefs(np.empty(0), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
 _COLD = 1e6  # range of E/T beyond which rounding could show in a probability's tenth digit
 _BATCH = 2**18  # entries of scratch space for a batch of samples
+_BATCH_DRAWS = 2**24
 
 
 class _SharedSpace:
@@ -36,16 +40,21 @@ class _SharedSpace:
 class Tree(KeepsReadOnly):
     """The upward pass at `temperature`, or with None the pass that finds the least energy."""
 
-    def __init__(self, model: Model, temperature: float | None, max_memory: float) -> None:
+    def __init__(
+        self, model: Model, temperature: float | None, max_memory: float, most_cost: float = np.inf
+    ) -> None:
         fixed = fixed_states(check_model(model))
-        self.plan = plan = plan_for(model, fixed >= 0, max_memory)
+        self.plan = plan = plan_for(model, fixed >= 0, max_memory, most_cost=most_cost)
         self._variables, factors = model.variables, model.factor_arrays
         count, self._factors = plan.sizes.size, factors.weights.size
         self._fixed = np.maximum(fixed, 0)
         shift, scale = np.zeros((2, self._factors + count)), np.ones(self._factors + count)
-        self._offset, self._factor_start, floor, span = _survey(
-            model.variables.cardinalities, plan.sizes, self._fixed, factors, shift, scale
+        self._offset, self._factor_start = (
+            np.zeros(self._factors, np.int64),
+            np.zeros(self._factors + 1, np.int64),
         )
+        found = shift, scale, self._offset, self._factor_start
+        floor, span = _survey(model.variables.cardinalities, plan.sizes, self._fixed, factors, *found)
 
         summing, temperature = temperature is not None, temperature or 1.0
         cold = summing and (span > _COLD * temperature or not 1e-9 < temperature < 1e9)
@@ -68,9 +77,9 @@ class Tree(KeepsReadOnly):
         if not cold:
             scale[: self._factors] /= temperature
         self._tables = Tables(values, start, shift, scale, storage.entries if cold else 0, temperature)
-        self._summing, self._stages = summing, storage.stages
+        self._goal, self._stages = SUMS if summing else MINIMA, storage.stages
         self._shared_space = _SharedSpace() if storage.stages else None
-        possible = collect(storage.upward, self._tables, summing)
+        possible = self._pass(storage.upward, self._goal) is not None
         if not math.isfinite(floor) or (not possible and span == np.inf):
             raise Refusal("The energies add up to more than a float holds. Use inf to forbid a state.")
         if not possible:
@@ -89,9 +98,8 @@ class Tree(KeepsReadOnly):
         entries = int(table_start[-1])
         belief_start = np.concatenate([table_start[:-1] + self._offset, plan.belief_start[:-1] + entries])
         beliefs, marginals = np.zeros(entries + plan.belief_entries), np.zeros(state_start[-1])
-        first_state, entropy = state_start[:-1] + self._fixed, 0.0
-        for stage in self._stages_downward():
-            entropy += distribute(stage, self._tables, beliefs, belief_start, marginals, first_state)
+        totals = Beliefs(beliefs, belief_start, marginals, state_start[:-1] + self._fixed)
+        entropy = sum(self._pass(stage, MARGINALS, totals) or 0.0 for stage in self._stages_downward())
         constants = plan.inputs[plan.bucket_start[plan.sizes.size] :]
         if constants.size and constants[0] < self._factors:
             beliefs[belief_start[constants[(first_factor <= constants) & (constants < self._factors)]]] = 1.0
@@ -100,20 +108,37 @@ class Tree(KeepsReadOnly):
     def best(self) -> Ints:
         labels = self._fixed[None].copy()
         for stage in self._stages_downward():
-            backtrack(stage, self._tables, labels)
+            self._label(stage, labels, _NO_DRAWS)
         return labels[0]
 
     def sample(self, count: int, rng: np.random.Generator) -> Ints:
-        labels = np.tile(self._fixed, (count, 1))
-        busiest = max(np.diff(self.plan.bucket_start).max(), self.plan.sizes.max(initial=1), 1)
-        batch = int(np.clip(_BATCH // busiest, 1, 256))
+        plan, labels = self.plan, np.empty((count, self._fixed.size), np.int32)
+        fitting = _BATCH // max(plan.most_inputs, plan.most_states), _BATCH_DRAWS // (self._fixed.size + 1)
+        batch = max(min(*fitting, 256), 1)
+        for first in range(0, count, batch):
+            labels[first : first + batch] = self._fixed
         start = rng.bit_generator.state
         for stage in self._stages_downward():
             rng.bit_generator.state = start  # a stage reads only its own variables' numbers
             for first in range(0, count, batch):
                 rows = labels[first : first + batch]
-                sample_downward(stage, self._tables, rows, rng.random(rows.shape))
+                self._label(stage, rows, rng.random(rows.shape))
         return labels
+
+    def _pass(self, plan: Plan, goal: int, beliefs: Beliefs = _NO_BELIEFS) -> float | None:
+        """The entropy that the pass adds up; None if Z = 0."""
+        scratch, step, entry, entropy = scratch_for(plan, SLICE_WORK), 0, 0, 0.0
+        while 0 <= step < (plan.preorder if goal == MARGINALS else plan.order).size:
+            step, entry, more = pass_messages(
+                plan, self._tables, scratch, _NO_LABELS, beliefs, goal, step, entry
+            )
+            entropy += more
+        return entropy if step >= 0 else None
+
+    def _label(self, plan: Plan, labels: Ints, uniforms: Floats) -> None:
+        scratch, step = scratch_for(plan, SLICE_WORK, len(labels)), 0
+        while step < plan.preorder.size:
+            step = pass_labels(plan, self._tables, scratch, labels, uniforms, step)
 
     def _stages_downward(self) -> Iterator[Plan]:
         """The stages from the roots down, each with its messages in place until the next is asked for."""
@@ -122,23 +147,28 @@ class Tree(KeepsReadOnly):
             return
         with self._shared_space.lock:
             for stage in self._stages:
-                collect(stage, self._tables, self._summing)
+                self._pass(stage, self._goal)
                 yield stage
 
 
-@kernel
+@kernel(lean=True)
 def _survey(
-    cardinalities: Ints, sizes: Ints, fixed: Ints, factors: FactorArrays, shift: Floats, scale: Floats
-) -> tuple[Ints, Ints, float, float]:
+    cardinalities: Ints,
+    sizes: Ints,
+    fixed: Ints,
+    factors: FactorArrays,
+    shift: Floats,
+    scale: Floats,
+    offset: Ints,
+    start: Ints,
+) -> tuple[float, float]:
     """Set each factor's shift and scale, from the entries that agree with the evidence.
 
-    Returns where the first such entry lies in each table, where each table would start if none were shared,
-    the sum of the least energies, and the sum of the ranges of finite ones: -1 if some factor has none.
+    Also sets where the first such entry lies in each table, and where each would start if none were shared.
+    Returns the sum of the least energies, and the sum of the ranges of finite ones: -1 if a factor has none.
     """
-    count = factors.weights.size
-    offset, start = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
-    floor, span = 0.0, 0.0
-    for factor in range(count):
+    floor, span, low, high, seen, seen_size = 0.0, 0.0, 0.0, 0.0, -1, 0
+    for factor in range(factors.weights.size):
         first, last = factors.scope_start[factor], factors.scope_start[factor + 1] - 1
         size, free_size = 1, 1
         for slot in range(last, first - 1, -1):
@@ -146,7 +176,11 @@ def _survey(
             offset[factor] += size * fixed[variable]
             size, free_size = size * cardinalities[variable], free_size * sizes[variable]
         start[factor + 1] = start[factor] + size
-        low, high = np.inf, -np.inf
+        if seen == factors.table_start[factor] and seen_size == size == free_size:  # a shared table
+            free_size = 0
+        else:
+            low, high, seen_size = np.inf, -np.inf, size if size == free_size else 0
+            seen = factors.table_start[factor]
         for free_entry in range(free_size):
             entry = free_entry
             if free_size < size:
@@ -157,11 +191,11 @@ def _survey(
                     rest, stride = rest // sizes[variable], stride * cardinalities[variable]
             value = factors.tables[factors.table_start[factor] + entry]
             if value < np.inf:
-                low, high = min(low, value), max(high, value)
+                low, high = value if value < low else low, value if value > high else high
         if low == np.inf:
-            return offset, start, floor, -1.0
+            return floor, -1.0
         weight = scale[factor] = factors.weights[factor]
         shift[0, factor] = low if weight > 0 else high
         floor += weight * shift[0, factor]
         span += (high - low) * abs(weight)
-    return offset, start, floor, span
+    return floor, span

@@ -8,9 +8,11 @@ from math import copysign, inf, log
 
 import numpy as np
 
-from ..arrays import Floats
+from .._numba.compiling import kernel
+from ..arrays import Floats, Ints
 
 _PIECE = 2**16  # bytes that are parsed at once
+_RECENT = 1024  # tokens remembered, by their hashes
 _COMMENT, _SPACE, _TOKEN = re.compile(rb"#[^\r\n]*"), re.compile(rb"\s|\Z"), re.compile(rb"\S+")
 _NUMBER = re.compile(rb"(?=.{1,1000}\Z)([+-]?(?:\d++\.?\d*+|\.\d++))(?:e([+-]?\d{1,9}))?")
 _TINY_EXPONENT = re.compile(rb"e-\d{3}")
@@ -31,7 +33,7 @@ class Numbers:
         pieces = [np.empty(0)]
         while start < self._stop:
             end = _SPACE.search(text, start + _PIECE).start()  # type: ignore[union-attr]
-            pieces.append(self._parse(text[start:end].translate(_ONE_LINE), start))
+            pieces.append(self._parse(text[start:end], start))
             start, self._count = end, self._count + pieces[-1].size
         self.values, self.complete = np.concatenate(pieces), self._stop == len(text)
 
@@ -44,15 +46,16 @@ class Numbers:
         return f"line {line} has {token!r}, which is not a number such as 0.5"
 
     def _parse(self, piece: bytes, start: int) -> Floats:
-        """NumPy reads a piece whole, unless a token in it is no number, or may overflow or underflow."""
-        may_underflow = b"0" * 200 in piece or _TINY_EXPONENT.search(piece)
-        if not (may_underflow or piece.isspace() or len(piece) > 2 * _PIECE):
-            with suppress(ValueError):
-                values = np.loadtxt([piece.decode("ascii")], delimiter=None, comments=None, ndmin=1)
-                if np.isfinite(values).all():
-                    return values
+        """NumPy reads a piece's tokens, unless one is no number, or may overflow or underflow."""
+        if len(piece) <= 2 * _PIECE:
+            distinct, index = _distinct_tokens(piece)
+            if distinct and not (b"0" * 200 in distinct or _TINY_EXPONENT.search(distinct)):
+                with suppress(ValueError):
+                    values = np.loadtxt([distinct.decode("ascii")], delimiter=None, comments=None, ndmin=1)
+                    if np.isfinite(values).all() and values.size == index.max() + 1:
+                        return values.take(index)
         numbers: list[float] = []
-        for token in _TOKEN.finditer(piece):
+        for token in _TOKEN.finditer(piece.translate(_ONE_LINE)):
             if number := _NUMBER.fullmatch(token[0]):
                 numbers.append(self._clipped(number, self._count + len(numbers)))
             elif self._of_logs and token[0].lower() in (b"-inf", b"-infinity"):
@@ -68,3 +71,38 @@ class Numbers:
             return value
         self.beyond_range[index] = float(digits.ln()) + int(number[2] or 0) * log(10)
         return copysign(min(max(abs(value), least), most), value)
+
+
+def _distinct_tokens(piece: bytes) -> tuple[bytes, Ints]:
+    """A line of tokens with few repeats, and where each of the piece's is among them. Tables repeat a lot."""
+    line, index = np.empty(len(piece) + 1, np.uint8), np.empty(len(piece) // 2 + 1, np.int32)
+    recent = np.zeros((_RECENT, 3), np.int32)
+    length, count = _drop_repeats(np.frombuffer(piece + b" ", np.uint8), recent, line, index)
+    return line[:length].tobytes().translate(_ONE_LINE), index[:count]
+
+
+@kernel(lean=True)
+def _drop_repeats(text: Ints, recent: Ints, line: Ints, index: Ints) -> tuple[int, int]:
+    """A row of `recent` has a token's start in `line`, its size and its number. Returns how much is filled."""
+    length, count, distinct, size, key = 0, 0, 0, 0, 0
+    for at in range(text.size):
+        byte = text[at]
+        if byte != 32 and not 9 <= byte <= 13:
+            line[np.uint64(length + size)] = byte
+            size, key = size + 1, (key * 33 + byte) & 0xFFFFFFFF
+        elif size:
+            row = np.uint64(key % _RECENT)
+            differences = np.int64(recent[row, 1] != size)
+            for offset in range(0 if differences else size):
+                differences += line[np.uint64(recent[row, 0] + offset)] != line[np.uint64(length + offset)]
+            if differences:
+                recent[row, 0], recent[row, 1], recent[row, 2], line[length + size] = (
+                    length,
+                    size,
+                    distinct,
+                    32,
+                )
+                length, distinct = length + size + 1, distinct + 1
+            index[np.uint64(count)] = recent[row, 2]
+            count, size, key = count + 1, 0, 0
+    return length, count

@@ -1,0 +1,262 @@
+"""The least energy, proved: by elimination where that is quick, and otherwise by pruning and search."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+
+import numpy as np
+
+from ..arrays import Bools, Ints, extremes
+from ..errors import Refusal
+from ..model import Labeling, Model
+from ..model.model import check_model
+from .branching import FINISHED, TOO_DEEP, branch
+from .dual import BACKWARD, FORWARD, KEEP, ROUNDING, SPREAD
+from .forced import fixed_states
+from .ordering import TooWide
+from .plan import check_memory, plan_for
+from .relaxation import HUGE, Relaxation
+from .tree import MAX_MEMORY, SLICE_WORK, Tree
+
+# Effort is counted in table entries read, never in seconds, so that a model always gets the same answer.
+QUICK_COST, QUICK_COST_PER_ENTRY = 2**17, 32  # an elimination within their sum is not worth avoiding
+_FIRST_WORK = 2**24  # of a search, before a slow elimination is even planned
+_WORK_PER_BYTE = 1.5  # of max_memory
+_WORK_PER_COST = 0.25  # of the elimination that a search could save
+_LONGEST_SWEEP = 2**28  # a longer one would keep Ctrl-C waiting
+_PER_FACTOR, _PER_CALL = 30, 200_000  # work
+_SMALL_PART = 10  # bits of all its joint states
+_STALLED = 0.1  # the bound is left once a round closes less than this share of the gap
+
+
+def most_probable(model: Model, max_memory: float = MAX_MEMORY) -> Labeling:
+    """Find a MAP (maximum a posteriori) assignment, and prove that none is better.
+
+    x* = argminₓ E(x), the mode at every temperature. It need not hold each variable's likeliest state.
+    A narrow model is solved by min-sum variable elimination. In a wide one, a lower bound and dead-end
+    elimination first rule out states; what is left is eliminated, or searched by branch and bound.
+
+    Parameters
+    ----------
+    model
+        Any `Model`, with its evidence.
+    max_memory
+        The most bytes that the tables may take. It also bounds the search: the default allows some seconds.
+
+    Returns
+    -------
+    Labeling
+        One assignment of the least energy, even if several tie.
+
+    Raises
+    ------
+    TooWide
+        If the search proves nothing, and elimination needs more than `max_memory`.
+    Refusal
+        If no assignment is possible.
+
+    References
+    ----------
+    Dechter (1999), Artificial Intelligence 113, 41.
+    Goldstein (1994), Biophysical Journal 66, 1335.
+    Savchynskyy, Kappes, Swoboda and Schnörr (2013), Advances in Neural Information Processing Systems 26.
+
+    Examples
+    --------
+    >>> import mrf_core as mrf
+    >>> model = mrf.Model({"A": 2, "B": 3})
+    >>> model.add_factor(["A", "B"], [[7, 0, 0], [1, 4, 5]])
+    >>> mrf.most_probable(model).assignment
+    {'A': 0, 'B': 0}
+
+    Thirty variables that are all joined are too wide to eliminate:
+
+    >>> import numpy as np
+    >>> rng, edges = np.random.default_rng(0), np.transpose(np.triu_indices(30, 1))
+    >>> glass = mrf.pairwise(np.zeros((30, 2)), edges, np.eye(2), rng.normal(size=len(edges)))
+    >>> mrf.most_probable(glass).energy <= mrf.anneal(glass, 100, seed=0).energy + 1e-9
+    True
+    """
+    check_model(model)
+    check_memory(max_memory)
+    with suppress(TooWide):
+        return Labeling.of(model, _eliminate_quickly(model, max_memory))
+    search = _Search(model, max_memory)
+    with suppress(_SpentError):
+        return Labeling.of(model, search.run())
+    if (refusal := search.refusal) is None:
+        try:
+            return Labeling.of(model, Tree(model, None, max_memory).best())
+        except TooWide as error:
+            refusal = error
+    raise refusal.after_search()
+
+
+def _entries(model: Model) -> float:
+    """Of all factors, if none shared its table."""
+    start, variables = model.factor_arrays[:2]
+    if (states := model.variables.common_cardinality) is not None:
+        return float((float(states) ** (start[1:] - start[:-1])).sum())
+    sizes = np.append(model.variables.cardinalities[variables], 1.0)
+    return float(np.multiply.reduceat(sizes, start[:-1].astype(np.intp)).sum())
+
+
+def _eliminate_quickly(model: Model, max_memory: float) -> Ints:
+    return Tree(model, None, max_memory, QUICK_COST + QUICK_COST_PER_ENTRY * _entries(model)).best()
+
+
+class _SpentError(Exception):
+    """The search has used up its effort or its memory."""
+
+
+class _Search:
+    def __init__(self, model: Model, max_memory: float) -> None:
+        self._model, self._max_memory = model, max_memory
+        self._work, self._allowed, self._planned = 0.0, float(_FIRST_WORK), False
+        self.refusal: TooWide | None = None  # of elimination, once that has been planned
+
+    def run(self) -> Ints:
+        model, flat = self._model, self._model.flat
+        sweep_work = _entries(model) + _PER_FACTOR * flat.weights.size
+        needed = 8 * (int(flat.cardinalities[flat.scope_variables].sum()) + 8 * flat.scope_variables.size)
+        if sweep_work > _LONGEST_SWEEP or needed > self._max_memory or not flat.weights.size:
+            raise _SpentError
+        energies = [each[each < np.inf] for each in (flat.unary, flat.tables, flat.weights)]
+        unary, tables, weights = (max(map(abs, extremes(each))) if each.size else 0.0 for each in energies)
+        most = unary * flat.cardinalities.size + tables * weights * flat.weights.size
+        whole = all((each == np.rint(each)).all() for each in energies)
+        self._allowed = max(self._allowed, min(24 * sweep_work, _WORK_PER_BYTE * self._max_memory))
+        with np.errstate(over="ignore"):
+            labels = self._prune(model, HUGE, 0.99 if whole else 0.0)
+        if labels is None and not most < HUGE / 4:
+            raise _SpentError  # elimination can tell an overflow from a zero
+        if labels is None or flat.constant == np.inf:
+            raise model.impossible()
+        return labels
+
+    def _spend(self, work: float) -> None:
+        self._work += work
+        if self._work > self._allowed and not self._planned:
+            self._planned, self._allowed = True, _WORK_PER_BYTE * self._max_memory
+            try:
+                plan = plan_for(self._model, fixed_states(self._model) >= 0, self._max_memory)
+                self._allowed = min(self._allowed, _WORK_PER_COST * float(plan.message_size @ plan.sizes))
+            except TooWide as refusal:
+                self.refusal = refusal
+        if self._work > self._allowed:
+            raise _SpentError
+
+    def _solve(self, model: Model, cutoff: float, margin: float, connected: bool) -> Ints | None:
+        """The best assignment, to within `margin`. It may be None if none is below the cutoff."""
+        self._spend(_PER_CALL + 16 * (_entries(model) + _PER_FACTOR * model.factor_arrays.weights.size))
+        try:
+            return (
+                _eliminate_quickly(model, self._max_memory)
+                if connected
+                else Tree(model, None, self._max_memory).best()
+            )
+        except TooWide:
+            if not connected:
+                raise _SpentError from None
+            return self._prune(model, cutoff, margin)
+        except Refusal:  # none is possible
+            return None
+
+    def _prune(self, model: Model, cutoff: float, margin: float) -> Ints | None:
+        relaxation = Relaxation(model, cutoff, margin)
+        before = relaxation.live_entries().sum()
+        self._ascend(relaxation)
+        if relaxation.gap > 0 and not self._solve_core(relaxation, before):
+            self._branch(relaxation)
+        return relaxation.best
+
+    def _ascend(self, relaxation: Relaxation) -> None:
+        """Raise the bound and rule out states, for as long as either goes well."""
+        for turn in count():
+            bound, live = relaxation.bound, relaxation.dual.live.sum()
+            for way in (FORWARD, BACKWARD) * min(1 + turn, 8):
+                if relaxation.gap <= 0:
+                    return
+                self._spend(work := relaxation.sweep(way))
+            if relaxation.gap <= 0:
+                return
+            relaxation.guess()
+            relaxation.end_dead_ends()
+            self._spend(4 * work + _PER_CALL / 4)
+            rise, gap = relaxation.bound - bound, min(relaxation.gap, relaxation.bound)
+            if rise <= _STALLED * gap and relaxation.dual.live.sum() >= (1 - _STALLED) * live:
+                return
+
+    def _solve_core(self, relaxation: Relaxation, entries_before: int) -> bool:
+        """Solve just the variables where the bound is loose, and add more until the rest agree with them.
+
+        Every term outside this core is at least 0, so an assignment that is best within it, and makes all
+        those 0, is best of all. False if the core is the whole model again, and hardly smaller.
+        """
+        dual, first = relaxation.dual, relaxation.dual.state_start[:-1]
+        for _ in range(2):
+            self._spend(relaxation.sweep(SPREAD) if relaxation.gap > 0 else 0)
+        if relaxation.gap <= 0:
+            return True
+        labels, core, free = relaxation.guess(), np.zeros(first.size, bool), dual.settled == 0
+        while relaxation.gap > 0:
+            self._spend(_PER_CALL + 4 * _PER_FACTOR * dual.floor.size)
+            by_variable, by_factor = relaxation.terms_at(labels)
+            if by_variable[core].sum() + by_factor[relaxation.within(core)].sum() >= relaxation.gap:
+                break
+            noise = ROUNDING * relaxation.bound / (first.size + by_factor.size)
+            added = by_variable > noise
+            added[relaxation.variables_of(by_factor > noise)] = True
+            added &= free & ~core
+            if not added.any():
+                break
+            if everything := 2 * (core | added).sum() > free.sum():
+                added = free & ~core
+            core |= added
+            self._spend(relaxation.sweep(KEEP, relaxation.everyone[added]))
+            if relaxation.gap <= 0:
+                break
+            within = relaxation.within(core)
+            part = relaxation.parts(within)
+            changed = core & np.isin(part, part[added])
+            if (
+                everything
+                and np.ptp(part[core]) == 0
+                and 2 * relaxation.live_entries()[within].sum() > entries_before
+            ):
+                return False
+            for variables in _batches(changed, part, dual.live):
+                # Only over whole parts of the model are differences of energy still whole numbers.
+                margin = max(
+                    relaxation.margin if everything else 0, ROUNDING * relaxation.bound * variables.mean()
+                )
+                alone = np.ptp(part[variables]) == 0
+                ranks = self._solve(relaxation.submodel(variables), relaxation.gap, margin, alone)
+                if ranks is None:
+                    return True
+                labels[variables] = dual.states[first[variables] + ranks]
+            relaxation.offer(labels)
+        return True
+
+    def _branch(self, relaxation: Relaxation) -> None:
+        path = relaxation.path(self._max_memory)
+        depth, bound, cutoff = 0, relaxation.bound, relaxation.cutoff
+        while depth != FINISHED:
+            work = int(min(SLICE_WORK, self._allowed - self._work + 1))
+            depth, bound, cutoff, left = branch(
+                relaxation.dual, path, depth, bound, cutoff, relaxation.margin, work
+            )
+            if depth == TOO_DEEP:
+                raise _SpentError
+            self._spend(0 if depth == FINISHED and left < 0 else work - left)
+        if path.best[0] >= 0:
+            relaxation.best = path.best
+
+
+def _batches(variables: Bools, part: Ints, live: Ints) -> Iterator[Bools]:
+    """All small parts together, which one elimination serves, and then each large one."""
+    sizes = np.bincount(part[variables], np.log2(live[variables]), part.size)
+    if (small := variables & (sizes[part] <= _SMALL_PART)).any():
+        yield small
+    for large in np.flatnonzero(sizes > _SMALL_PART):
+        yield variables & (part == large)
