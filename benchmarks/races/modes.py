@@ -22,7 +22,9 @@ def side_chains(count: int, seed: int = 0, reach: float = 1.5, clash: float = 13
     rng = np.random.default_rng(seed)
     states = rng.choice([2, 3, 3, 3, 6, 9, 9, 18, 27, 36, 81], count)
     centres = rng.random((count, 3)) * count ** (1 / 3)
-    atoms = [centre + rng.normal(size=(k, 3)) * 0.1 * k**0.3 for centre, k in zip(centres, states, strict=True)]
+    atoms = [
+        centre + rng.normal(size=(k, 3)) * 0.1 * k**0.3 for centre, k in zip(centres, states, strict=True)
+    ]
     model = mrf.Model(dict(enumerate(states.tolist())))
     for i in range(count):
         model.add_energy([i], rng.exponential(2, states[i]))
@@ -35,7 +37,9 @@ def side_chains(count: int, seed: int = 0, reach: float = 1.5, clash: float = 13
 
 def complete(count: int, states: int) -> mrf.Model:
     rng, edges = np.random.default_rng(0), np.transpose(np.triu_indices(count, 1))
-    return mrf.pairwise(rng.normal(size=(count, states)), edges, rng.normal(size=(len(edges), states, states)))
+    return mrf.pairwise(
+        rng.normal(size=(count, states)), edges, rng.normal(size=(len(edges), states, states))
+    )
 
 
 def potts(side: int, states: int) -> mrf.Model:

@@ -51,7 +51,7 @@ class Dual(NamedTuple):
 
 @_inlined
 def _others(dual: Dual, factor: int, slot: int) -> int:
-    """List the live joint states of a factor's variables, but for `slot`: their entries, and what they lend."""
+    """List the live joint states of a factor, but for `slot`: their entries, and what they lend."""
     entries, added, count = dual.entries, dual.added, 1
     entries[0], added[0] = dual.table_start[factor], 0.0
     for other in range(dual.scope_start[factor], dual.scope_start[factor + 1]):
@@ -207,7 +207,7 @@ def round_off(dual: Dual, scores: Floats) -> None:
 
 @_kernel
 def end_dead_ends(dual: Dual, margins: Floats) -> None:
-    """Kill each state that is no better than its variable's first, whatever the others do (Goldstein 1994)."""
+    """Kill each state that is no better than its variable's first, whatever the others do (Goldstein)."""
     for variable in range(dual.live.size):
         first, live = dual.state_start[variable], dual.live[variable]
         rival = dual.states[first]

@@ -11,7 +11,7 @@ HUGE = 1e290  # no cutoff is higher, so that no sum of live terms overflows
 
 
 class Relaxation:
-    """Energies here leave out the least of each table. An assignment must gain `margin` to count as better."""
+    """Energies here leave out the least of each table. To be better, an assignment must gain `margin`."""
 
     def __init__(self, model: Model, cutoff: float, margin: float) -> None:
         flat, incidence = model.flat, model.incidence
@@ -48,11 +48,33 @@ class Relaxation:
             states = np.argsort(2 * owner + dead, kind="stable").astype(np.int64)
             live[:] = np.maximum(live - np.bincount(owner[dead], minlength=count), 1)
         largest = int(self.over_scopes(np.multiply, live[variables]).max(initial=1))
+        arrays = (
+            state_start,
+            scope_start,
+            variables,
+            flat.scope_strides,
+            flat.table_start,
+            flat.weights,
+            flat.tables,
+        )
+        changing = (
+            np.zeros(arities.size),
+            states - state_start[owner],
+            live,
+            settled,
+            unsettled,
+            beliefs,
+            lent,
+        )
         self.dual = Dual(
-            state_start, scope_start, variables, flat.scope_strides, flat.table_start, flat.weights, flat.tables,
-            incidence.start, links, lent_start, np.zeros(arities.size), states - state_start[owner],
-            live, settled, unsettled, beliefs, lent, np.empty(largest, np.int64), np.empty(largest),
-        )  # fmt: skip
+            *arrays,
+            incidence.start,
+            links,
+            lent_start,
+            *changing,
+            np.empty(largest, np.int64),
+            np.empty(largest),
+        )
         level(self.dual)
         self._scratch = np.empty(flat.cardinalities.max())
         self.bound, self.margin = 0.0, margin

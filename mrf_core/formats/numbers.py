@@ -83,7 +83,7 @@ def _distinct_tokens(piece: bytes) -> tuple[bytes, Ints]:
 
 @kernel(lean=True)
 def _drop_repeats(text: Ints, recent: Ints, line: Ints, index: Ints) -> tuple[int, int]:
-    """A row of `recent` has a token's start in `line`, its size and its number. Returns how much is filled."""
+    """A row of `recent` has a token's start in `line`, its size and its number. Returns what is filled."""
     length, count, distinct, size, key = 0, 0, 0, 0, 0
     for at in range(text.size):
         byte = text[at]

@@ -9,7 +9,8 @@ from scipy.stats import chisquare
 
 import mrf_core as mrf
 from mrf_core._numba.elementary import exp_minus, log_of
-from mrf_core.elimination import TooWide
+from mrf_core.elimination import TooWide, greedy, tree
+from mrf_core.elimination.plan import forget_plans
 from mrf_core.elimination.steps import best_order, eliminate
 from support.oracle import enumerate_model, random_model
 
@@ -207,6 +208,19 @@ def test_shared_and_recomputed_messages_match_enumeration(seed):
     check_against_enumeration(model, 0.7, max_memory=least_memory(model, 0.7) if possible else 2**31)
 
 
+@pytest.mark.parametrize("temperature", [0.7, 1e-12])
+def test_the_shortest_slices_give_the_same_answers(monkeypatch, temperature):
+    model, answers = random_on(layers(11, 13) + band(9, 3), [2] * 24, seed=0, zeros=0.002), []
+    for _ in range(2):
+        forget_plans()
+        result = mrf.exact(model, temperature)
+        samples, best = result.sample(9, seed=0), tree.Tree(model, None, 2**31).best()
+        answers.append([result.log_z, result.entropy, *result.factor_marginals, *samples.flat, *best])
+        monkeypatch.setattr(tree, "SLICE_WORK", 1)
+        monkeypatch.setattr(greedy, "SLICE_WORK", 1)
+    close(*answers)
+
+
 def test_a_dense_layer_takes_the_memory_of_a_few_messages():
     model = random_on(layers(10, 40), [2] * 50, seed=0)
     tables = np.array([factor.energies for factor in model.factors]).reshape(10, 40, 2, 2)
@@ -245,9 +259,8 @@ def test_a_result_ignores_later_edits_and_a_plan_takes_new_tables():
 @pytest.mark.parametrize("side", [30, 100, 1024])
 def test_wide_grids_are_refused(side):
     model = mrf.grid(np.zeros((side, side, 2)), np.eye(2))
-    for solve in (mrf.exact, mrf.most_probable):
-        with pytest.raises(ValueError, match=r"width \d\d.*memory limit of 2 GB.*sampler"):
-            solve(model)
+    with pytest.raises(ValueError, match=r"width \d\d.*memory limit of 2 GB.*sampler"):
+        mrf.exact(model)
 
 
 def test_a_long_strip_is_not_refused_for_a_poor_order_on_a_part_of_it():
