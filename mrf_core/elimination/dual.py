@@ -16,7 +16,7 @@ import numpy as np
 from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints
 
-_kernel, _inlined = kernel(lean=True), inlined(lean=True)
+_kernel, _inlined = kernel(lean=True, fastmath={"nsz"}), inlined(lean=True, fastmath={"nsz"})
 
 FORWARD, BACKWARD, SPREAD, KEEP = 0, 1, 2, 3  # to which of its factors a variable lends its belief
 ROUNDING = 2.0**-46  # energies that differ by less than this share are taken to tie
@@ -91,14 +91,38 @@ def _least(dual: Dual, factor: int, offset: int, count: int) -> float:
 @_inlined
 def _collect(dual: Dual, variable: int, factor: int, slot: int) -> int:
     """Move a factor's min-marginals into a variable's belief. Returns the work done."""
-    count, first = _others(dual, factor, slot), dual.state_start[np.uint64(variable)]
-    lent, stride = dual.lent_start[np.uint64(slot)], dual.scope_strides[np.uint64(slot)]
-    for rank in range(dual.live[variable]):
-        state = dual.states[np.uint64(first + rank)]
-        least = _least(dual, factor, state * stride, count)
+    at, factor_at, own = np.uint64(slot), np.uint64(factor), np.uint64(variable)
+    first, live, lent, stride = (
+        dual.state_start[own],
+        dual.live[own],
+        dual.lent_start[at],
+        dual.scope_strides[at],
+    )
+    start, end = dual.scope_start[factor_at], dual.scope_start[np.uint64(factor + 1)]
+    if end - start == 2:  # a pair needs no list, which halves the time
+        at = np.uint64(start + end - 1 - slot)
+        other, other_lent, other_stride = (
+            np.uint64(dual.scope_variables[at]),
+            dual.lent_start[at],
+            dual.scope_strides[at],
+        )
+        other_first, count = dual.state_start[other], dual.live[other]
+        table, weight, floor = dual.table_start[factor_at], dual.weights[factor_at], dual.floor[factor_at]
+    else:
+        count = _others(dual, factor, slot)
+    for rank in range(live):
+        state, least = dual.states[np.uint64(first + rank)], np.inf
+        if end - start == 2:
+            for other_rank in range(count):
+                met = dual.states[np.uint64(other_first + other_rank)]
+                energy = weight * dual.tables[np.uint64(table + state * stride + met * other_stride)] - floor
+                energy += dual.lent[np.uint64(other_lent + met)]
+                least = energy if energy < least else least
+        else:
+            least = _least(dual, factor, state * stride, count)
         dual.beliefs[np.uint64(first + state)] += least + dual.lent[np.uint64(lent + state)]
         dual.lent[np.uint64(lent + state)] = -least
-    return (count + 1) * (dual.live[variable] + 1) + _PER_MESSAGE
+    return (count + 1) * (live + 1) + _PER_MESSAGE
 
 
 @_inlined

@@ -1,6 +1,5 @@
 """The least energy, proved: by elimination where that is quick, and otherwise by pruning and search."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 
@@ -12,20 +11,18 @@ from ..model import Labeling, Model
 from ..model.model import check_model
 from .branching import FINISHED, TOO_DEEP, branch
 from .dual import BACKWARD, FORWARD, KEEP, ROUNDING, SPREAD
-from .forced import fixed_states
 from .ordering import TooWide
-from .plan import check_memory, plan_for
+from .plan import check_memory
 from .relaxation import HUGE, Relaxation
 from .tree import MAX_MEMORY, SLICE_WORK, Tree
 
 # Effort is counted in table entries read, never in seconds, so that a model always gets the same answer.
 QUICK_COST, QUICK_COST_PER_ENTRY = 2**17, 32  # an elimination within their sum is not worth avoiding
-_FIRST_WORK = 2**24  # of a search, before a slow elimination is even planned
-_WORK_PER_BYTE = 1.5  # of max_memory
-_WORK_PER_COST = 0.25  # of the elimination that a search could save
+_FIRST_WORK = 2**22  # that any search may do
+_WORK_PER_BYTE = 1.5  # of max_memory, after which a search is given up
+_COST_PER_WORK = 4  # an elimination takes over once it costs less than this many times the search so far
 _LONGEST_SWEEP = 2**28  # a longer one would keep Ctrl-C waiting
 _PER_FACTOR, _PER_CALL = 30, 200_000  # work
-_SMALL_PART = 10  # bits of all its joint states
 _STALLED = 0.1  # the bound is left once a round closes less than this share of the gap
 
 
@@ -84,12 +81,10 @@ def most_probable(model: Model, max_memory: float = MAX_MEMORY) -> Labeling:
     search = _Search(model, max_memory)
     with suppress(_SpentError):
         return Labeling.of(model, search.run())
-    if (refusal := search.refusal) is None:
-        try:
-            return Labeling.of(model, Tree(model, None, max_memory).best())
-        except TooWide as error:
-            refusal = error
-    raise refusal.after_search()
+    try:
+        return Labeling.of(model, (search.tree or Tree(model, None, max_memory)).best())
+    except TooWide as refusal:
+        raise refusal.after_search() from None
 
 
 def _entries(model: Model) -> float:
@@ -106,14 +101,14 @@ def _eliminate_quickly(model: Model, max_memory: float) -> Ints:
 
 
 class _SpentError(Exception):
-    """The search has used up its effort or its memory."""
+    """The search has used up its effort or its memory, or elimination has overtaken it."""
 
 
 class _Search:
     def __init__(self, model: Model, max_memory: float) -> None:
         self._model, self._max_memory = model, max_memory
-        self._work, self._allowed, self._planned = 0.0, float(_FIRST_WORK), False
-        self.refusal: TooWide | None = None  # of elimination, once that has been planned
+        self._work, self._allowed = 0.0, float(_FIRST_WORK)
+        self.tree: Tree | None = None
 
     def run(self) -> Ints:
         model, flat = self._model, self._model.flat
@@ -125,7 +120,6 @@ class _Search:
         unary, tables, weights = (max(map(abs, extremes(each))) if each.size else 0.0 for each in energies)
         most = unary * flat.cardinalities.size + tables * weights * flat.weights.size
         whole = all((each == np.rint(each)).all() for each in energies)
-        self._allowed = max(self._allowed, min(24 * sweep_work, _WORK_PER_BYTE * self._max_memory))
         with np.errstate(over="ignore"):
             labels = self._prune(model, HUGE, 0.99 if whole else 0.0)
         if labels is None and not most < HUGE / 4:
@@ -135,34 +129,45 @@ class _Search:
         return labels
 
     def _spend(self, work: float) -> None:
+        """Each time that the work has trebled, see whether elimination would now be little more."""
         self._work += work
-        if self._work > self._allowed and not self._planned:
-            self._planned, self._allowed = True, _WORK_PER_BYTE * self._max_memory
-            try:
-                plan = plan_for(self._model, fixed_states(self._model) >= 0, self._max_memory)
-                self._allowed = min(self._allowed, _WORK_PER_COST * float(plan.message_size @ plan.sizes))
-            except TooWide as refusal:
-                self.refusal = refusal
         if self._work > self._allowed:
-            raise _SpentError
+            with suppress(TooWide):
+                self.tree = Tree(self._model, None, self._max_memory, _COST_PER_WORK * self._work)
+            if self.tree or self._work >= _WORK_PER_BYTE * self._max_memory:
+                raise _SpentError
+            self._allowed = min(3 * self._work, _WORK_PER_BYTE * self._max_memory)
 
-    def _solve(self, model: Model, cutoff: float, margin: float, connected: bool) -> Ints | None:
-        """The best assignment, to within `margin`. It may be None if none is below the cutoff."""
-        self._spend(_PER_CALL + 16 * (_entries(model) + _PER_FACTOR * model.factor_arrays.weights.size))
+    def _solve_parts(
+        self, relaxation: Relaxation, variables: Bools, part: Ints, margin: float, labels: Ints
+    ) -> bool:
+        """Give some variables their best labels: at once if they are narrow, and otherwise part by part.
+
+        False if nothing there can close the gap.
+        """
+        model, dual = relaxation.submodel(variables), relaxation.dual
+        self._spend(
+            _PER_CALL
+            + 8 * (_entries(model) + _PER_FACTOR * model.factor_arrays.weights.size)
+            + 4 * dual.floor.size
+        )
         try:
-            return (
-                _eliminate_quickly(model, self._max_memory)
-                if connected
-                else Tree(model, None, self._max_memory).best()
-            )
+            ranks: Ints | None = _eliminate_quickly(model, self._max_memory)
         except TooWide:
-            if not connected:
-                raise _SpentError from None
-            return self._prune(model, cutoff, margin)
+            if (parts := np.unique(part[variables])).size > 1:
+                low = part < parts[parts.size // 2]
+                halves = variables & low, variables & ~low
+                return all(self._solve_parts(relaxation, half, part, margin, labels) for half in halves)
+            rounding = ROUNDING * relaxation.bound * variables.mean()
+            ranks = self._prune(model, relaxation.gap, max(margin, rounding))
         except Refusal:  # none is possible
-            return None
+            return False
+        if ranks is not None:
+            labels[variables] = dual.states[dual.state_start[:-1][variables] + ranks]
+        return ranks is not None
 
     def _prune(self, model: Model, cutoff: float, margin: float) -> Ints | None:
+        """The best assignment, to within `margin`; None if none is below the cutoff."""
         relaxation = Relaxation(model, cutoff, margin)
         before = relaxation.live_entries().sum()
         self._ascend(relaxation)
@@ -225,16 +230,11 @@ class _Search:
                 and 2 * relaxation.live_entries()[within].sum() > entries_before
             ):
                 return False
-            for variables in _batches(changed, part, dual.live):
-                # Only over whole parts of the model are differences of energy still whole numbers.
-                margin = max(
-                    relaxation.margin if everything else 0, ROUNDING * relaxation.bound * variables.mean()
-                )
-                alone = np.ptp(part[variables]) == 0
-                ranks = self._solve(relaxation.submodel(variables), relaxation.gap, margin, alone)
-                if ranks is None:
-                    return True
-                labels[variables] = dual.states[first[variables] + ranks]
+            # Only over whole parts of the model are differences of energy still whole numbers.
+            if not self._solve_parts(
+                relaxation, changed, part, relaxation.margin if everything else 0, labels
+            ):
+                break
             relaxation.offer(labels)
         return True
 
@@ -251,12 +251,3 @@ class _Search:
             self._spend(0 if depth == FINISHED and left < 0 else work - left)
         if path.best[0] >= 0:
             relaxation.best = path.best
-
-
-def _batches(variables: Bools, part: Ints, live: Ints) -> Iterator[Bools]:
-    """All small parts together, which one elimination serves, and then each large one."""
-    sizes = np.bincount(part[variables], np.log2(live[variables]), part.size)
-    if (small := variables & (sizes[part] <= _SMALL_PART)).any():
-        yield small
-    for large in np.flatnonzero(sizes > _SMALL_PART):
-        yield variables & (part == large)

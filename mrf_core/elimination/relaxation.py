@@ -8,6 +8,7 @@ from .branching import Path
 from .dual import ROUNDING, Dual, end_dead_ends, join_parts, level, round_off, sweep, write_terms
 
 HUGE = 1e290  # no cutoff is higher, so that no sum of live terms overflows
+_MOST_STACKED = 2**28  # bytes; a search that goes deeper would never end
 
 
 class Relaxation:
@@ -171,7 +172,7 @@ class Relaxation:
     def path(self, max_memory: float) -> Path:
         """Room for branch and bound to go as deep as it may need to, or as the memory allows."""
         count, wholes, reals = self.everyone.size, self._wholes, self._reals
-        depth = int(min(count, max_memory / (wholes.nbytes + reals.nbytes)))
+        depth = int(min(count, min(max_memory, _MOST_STACKED) / (wholes.nbytes + reals.nbytes)))
         stacks = np.empty((depth, wholes.size), np.int64), np.empty((depth, reals.size))
         nodes = np.empty(depth), np.empty(depth, np.int64)
         return Path(

@@ -101,7 +101,7 @@ def test_a_protein_has_its_published_energy():
 
 def test_a_search_in_vain_falls_back_on_elimination(monkeypatch):
     monkeypatch.setattr(mode, "_FIRST_WORK", 0)
-    monkeypatch.setattr(mode, "_WORK_PER_COST", 0)
+    monkeypatch.setattr(mode, "_WORK_PER_BYTE", 0)
     model = on_edges(np.random.default_rng(0), [2] * 18, itertools.combinations(range(18), 2), 0)
     assert mrf.most_probable(model).energy == eliminated(model)
 

@@ -57,6 +57,8 @@ def _solvers() -> None:
     can_expand(tied)
     with suppress(mrf.TooWide):
         mrf.exact(grids[1])
+    spins = np.transpose(np.triu_indices(20, 1))  # too wide to eliminate quickly, so it is searched
+    mrf.most_probable(mrf.pairwise(np.zeros((20, 2)), spins, np.eye(2), rng.normal(size=len(spins))))
 
     for method in ("metropolis", "wolff", "swendsen-wang"):
         ising = mrf.Ising(8, 2.0, method=method)
