@@ -19,7 +19,7 @@ from .tree import MAX_MEMORY, SLICE_WORK, Tree
 # Effort is counted in table entries read, never in seconds, so that a model always gets the same answer.
 QUICK_COST, QUICK_COST_PER_ENTRY = 2**17, 32  # an elimination within their sum is not worth avoiding
 _FIRST_WORK = 2**22  # that any search may do
-_WORK_PER_BYTE = 1.5  # of max_memory, after which a search is given up
+_WORK_PER_BYTE = 2  # of max_memory, after which a search is given up
 _COST_PER_WORK = 4  # an elimination takes over once it costs less than this many times the search so far
 _LONGEST_SWEEP = 2**28  # a longer one would keep Ctrl-C waiting
 _PER_FACTOR, _PER_CALL = 30, 200_000  # work
