@@ -5,7 +5,6 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 
 @intrinsic
@@ -22,7 +21,8 @@ def matrix(typing: Any, room: Any, start: Any, rows: Any, columns: Any) -> Any:
         cgutils.get_item_pointer(context, builder, room, lent, [end], boundscheck=context.enable_boundscheck)
         view, size = context.make_array(kind)(context, builder), lent.itemsize
         strides = [builder.mul(width, size), size]
-        populate_array(view, builder.gep(lent.data, [first]), [height, width], strides, size, None)
+        data, shape = builder.gep(lent.data, [first]), [height, width]
+        context.populate_array(view, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
         return view._getvalue()
 
     return kind(room, types.intp, types.intp, types.intp), emit

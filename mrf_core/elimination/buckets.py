@@ -50,9 +50,8 @@ def input_scopes(
     """The free variables of each factor, and then of each message."""
     count, factors = sizes.size, factor_start.size - 1
     slots = factor_variables.size + order.start[count]
-    scopes = Scopes(
-        np.zeros(factors + count + 1, np.int64), *np.empty((2, slots), np.int64), np.empty(count, np.int64)
-    )
+    variables, strides = np.empty((2, slots), np.int64)
+    scopes = Scopes(np.zeros(factors + count + 1, np.int64), variables, strides, np.empty(count, np.int64))
     _list_scopes(
         cardinalities, sizes, factor_start, factor_variables, order.start, order.separators, step_of, *scopes
     )
@@ -168,10 +167,7 @@ def _sort_inputs(
 
 def stack_beliefs(buckets: Buckets, sibling: Ints, message_size: Ints, factors: int) -> Stacks:
     """A bucket reads its belief from the top of one stack while it pushes its children's onto the other."""
-    (waiting, side), (preorder, start) = (
-        np.zeros((2, sibling.size), np.int64),
-        np.zeros((2, sibling.size), np.int64),
-    )
+    waiting, side, preorder, start = np.zeros((4, sibling.size), np.int64)
     stacks = waiting, side, *np.zeros((2, 2), np.int64)
     entries = _stack(buckets.start, buckets.inputs, sibling, message_size, factors, *stacks, preorder, start)
     return Stacks(preorder[:-1], start, entries)

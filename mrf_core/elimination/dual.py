@@ -275,7 +275,7 @@ def write_terms(dual: Dual, factors: Ints, terms: Floats) -> None:
 def join_parts(scope_start: Ints, scope_variables: Ints, factors: Ints, settled: Ints, part: Ints) -> None:
     """Union-find: give the unsettled variables that `factors` connect the least of their numbers."""
     for position in range(factors.size):
-        root = -1
+        root = np.int64(-1)
         for slot in range(scope_start[factors[position]], scope_start[factors[position] + 1]):
             other = np.int64(scope_variables[slot])
             if not settled[other]:

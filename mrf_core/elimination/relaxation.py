@@ -165,7 +165,7 @@ class Relaxation:
         tables[: ends[-1]] = dual.beliefs[first + dual.states[first + ranks]]
         write_terms(dual, factors.astype(np.int64), tables[ends[-1] :])
         scopes = self.variables_of(within)
-        scopes = np.concatenate([np.arange(live.size), starts(variables)[scopes[variables[scopes]]]])
+        scopes = np.concatenate([np.arange(live.size), (variables.cumsum() - 1)[scopes[variables[scopes]]]])
         arities = np.concatenate([np.ones_like(live), dual.unsettled[factors]])
         return Model.from_arrays(Variables(live), FactorArrays.pack(arities, scopes, sizes, tables))
 
