@@ -1,6 +1,7 @@
-"""Sum-product belief propagation on grids against PGMax and a vectorised NumPy version.
+"""Sum-product belief propagation against PGMax and a vectorised NumPy version.
 
-Each side sends every message ITERATIONS times. Only we gain from the structure of a truncated table. Our
+On a grid each side sends every message ITERATIONS times, and only we gain from the structure of a truncated
+table. On a random graph each makes the fewest iterations that bring it within 1e-5 of the fixed point. Our
 time includes building the model; PGMax's graph is built and compiled beforehand, in its favour.
 PGMax's pinned dependencies no longer resolve: install it with `uv pip install --no-deps pgmax`.
 """
@@ -8,12 +9,14 @@ PGMax's pinned dependencies no longer resolve: install it with `uv pip install -
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import SimpleNamespace
+from typing import Any
 
+import networkx as nx
 import numpy as np
 
 import mrf_core as mrf
 from benchmarks.race import Race
-from mrf_core.arrays import Floats
+from mrf_core.arrays import Floats, Ints
 
 ITERATIONS = 50
 Answer = tuple[Floats, int]  # marginals, and the iterations made
@@ -48,27 +51,58 @@ def with_numpy(unary: Floats, table: Floats) -> Answer:
     return (beliefs / beliefs.sum(axis=0)).transpose(1, 2, 0), ITERATIONS
 
 
-def compiled_pgmax(unary: Floats, table: Floats) -> Callable[[], Answer]:
+def compiled_pgmax(unary: Floats, edges: Ints, tables: Floats) -> Callable[[int], Floats]:
+    """From a count of iterations to the marginals. It compiles once for each count."""
     import jax
     import jax.extend
     from pgmax import fgraph, fgroup, infer, vgroup
 
     jax.lib.xla_bridge = SimpleNamespace(get_backend=jax.extend.backend.get_backend)  # JAX has moved it
-    height, width, states = unary.shape
-    pixels = vgroup.NDVarArray(num_states=states, shape=(height, width))
-    graph = fgraph.FactorGraph(variable_groups=pixels)
-    pairs = [[pixels[y, x], pixels[y, x + 1]] for y in range(height) for x in range(width - 1)]
-    pairs += [[pixels[y, x], pixels[y + 1, x]] for y in range(height - 1) for x in range(width)]
-    graph.add_factors(fgroup.PairwiseFactorGroup(variables_for_factors=pairs, log_potential_matrix=-table))
+    nodes = vgroup.NDVarArray(num_states=unary.shape[1], shape=(len(unary),))
+    graph = fgraph.FactorGraph(variable_groups=nodes)
+    pairs = [[nodes[first], nodes[second]] for first, second in edges.tolist()]
+    graph.add_factors(fgroup.PairwiseFactorGroup(variables_for_factors=pairs, log_potential_matrix=-tables))
     solver = infer.build_inferer(graph.bp_state, backend="bp")
 
-    @jax.jit
-    def marginals(evidence: jax.Array) -> jax.Array:
-        arrays = solver.init(evidence_updates={pixels: evidence})
-        arrays = solver.run(arrays, num_iters=ITERATIONS, damping=0.0, temperature=1.0)
-        return infer.get_marginals(solver.get_beliefs(arrays))[pixels]
+    @partial(jax.jit, static_argnums=1)
+    def marginals(evidence: jax.Array, iterations: int) -> jax.Array:
+        arrays = solver.init(evidence_updates={nodes: evidence})
+        arrays = solver.run(arrays, num_iters=iterations, damping=0.0, temperature=1.0)
+        return infer.get_marginals(solver.get_beliefs(arrays))[nodes]
 
-    return lambda: (np.asarray(marginals(-unary)), ITERATIONS)
+    return lambda iterations: np.asarray(marginals(-unary, iterations))
+
+
+def pgmax_on_grid(unary: Floats, table: Floats) -> Callable[[], Answer]:
+    edges = mrf.grid(unary, table).flat.scope_variables.reshape(-1, 2)
+    solve = compiled_pgmax(unary.reshape(-1, len(table)), edges, table)
+    return lambda: (solve(ITERATIONS).reshape(unary.shape), ITERATIONS)
+
+
+def graph_race(count: int, states: int, degree: int = 4) -> Race:
+    rng = np.random.default_rng(0)
+    edges = np.array(nx.random_regular_graph(degree, count, seed=0).edges)
+    unary, tables = rng.normal(size=(count, states)), rng.normal(0, 0.5, (len(edges), states, states))
+
+    def solve(**options: Any) -> Floats:
+        return mrf.belief_propagation(mrf.pairwise(unary, edges, tables), **options).marginals.array
+
+    fixed_point = solve(tolerance=1e-12)
+
+    def near(marginals: Floats) -> bool:
+        return bool(np.abs(marginals - fixed_point).max() < 1e-5)
+
+    our_count, their_count = (  # PGMax's schedule is the parallel one
+        next(n for n in range(1, 200) if near(solve(max_iterations=n, schedule=schedule)))
+        for schedule in ("sequential", "parallel")
+    )
+    return Race(
+        f"Belief propagation, random {degree}-regular graph of {count:,}, {states} states",
+        "PGMax",
+        partial(solve, max_iterations=our_count),
+        partial(compiled_pgmax(unary, edges, tables), their_count),
+        lambda a, b: near(a) and np.allclose(a, b, atol=3e-5),
+    )
 
 
 def race(side: int, states: int, prior: str, peer: str, prepare: Callable[..., Callable[[], Answer]]) -> Race:
@@ -91,4 +125,6 @@ def races() -> Iterator[Race]:
     for job in [(256, 2, "dense"), (128, 16, "dense"), (128, 16, "truncated linear")]:
         yield race(*job, "NumPy", lambda *terms: partial(with_numpy, *terms))
     for job in [(128, 2, "dense"), (48, 16, "dense")]:  # last, so that the rows above appear without it
-        yield race(*job, "PGMax", compiled_pgmax)
+        yield race(*job, "PGMax", pgmax_on_grid)
+    for count, states in [(5000, 2), (2000, 5), (500, 16)]:
+        yield graph_race(count, states)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._numba.compiling import inlined, kernel
-from .._numba.lanes import LANES, Lanes, differ, lesser, load, splice, spread, store
+from .._numba.lanes import LANES, Lanes, differ, load, splice, spread, store
 from .._numba.memory import LINE, prefetch
 from ..arrays import Floats, Ints
+from .semiring import over, plus, times
 
 RIGHT, LEFT, DOWN, UP = range(4)  # the way that a message travels
 MARGIN = LINE  # columns before the first pixel
@@ -34,29 +35,19 @@ class Rows(NamedTuple):
 
 
 @inlined
-def _times(maximum: bool, first: Lanes, second: Lanes) -> Lanes:
-    return first + second if maximum else first * second
-
-
-@inlined
-def _plus(maximum: bool, first: Lanes, second: Lanes) -> Lanes:
-    return lesser(first, second) if maximum else first + second
-
-
-@inlined
 def _gather(maximum: bool, rows: Rows, row: int, way: int, x: int) -> Lanes:
     """Combine each unary term with its messages, but for the one from the receiver. Returns the total."""
     messages, total = rows.messages, spread(np.inf if maximum else 0.0)
     for state in range(rows.unary.shape[1]):
-        along = _times(maximum, load(rows.unary, (row, state, x)), load(messages, (row + 1, way, state, x)))
-        across = _times(
+        along = times(maximum, load(rows.unary, (row, state, x)), load(messages, (row + 1, way, state, x)))
+        across = times(
             maximum,
             load(messages, (row + 1, way ^ 2, state, x)),
             load(messages, (row + 1, way ^ 3, state, x)),
         )
-        product = _times(maximum, along, across)
+        product = times(maximum, along, across)
         store(rows.gathered, (state * LANES,), product)
-        total = _plus(maximum, total, product)
+        total = plus(maximum, total, product)
     return total
 
 
@@ -86,20 +77,20 @@ def _through_table(
 ) -> Lanes:
     """Make the messages from the gathered terms and their total. Returns the messages' own total."""
     start, entries, states = rows.entry_start[way & 1], rows.entries, rows.unary.shape[1]
-    capped = _times(maximum, _level(rows, row, way, x, rows.values.size - 1), gathered)
+    capped = times(maximum, _level(rows, row, way, x, rows.values.size - 1), gathered)
     total = spread(np.inf if maximum else 0.0)
     for pair in range(start.size - 1):  # two states share each load
         even = odd = capped
         _fetch_share(rows, ahead, way, x, pair)
         for entry in range(start[pair], start[pair + 1]):
             source = load(rows.gathered, (entries[entry, 0] * LANES,))
-            even = _plus(maximum, even, _times(maximum, _level(rows, row, way, x, entries[entry, 1]), source))
-            odd = _plus(maximum, odd, _times(maximum, _level(rows, row, way, x, entries[entry, 2]), source))
+            even = plus(maximum, even, times(maximum, _level(rows, row, way, x, entries[entry, 1]), source))
+            odd = plus(maximum, odd, times(maximum, _level(rows, row, way, x, entries[entry, 2]), source))
         store(rows.sent, (2 * pair * LANES,), even)
-        total = _plus(maximum, total, even)
+        total = plus(maximum, total, even)
         if 2 * pair + 1 < states:
             store(rows.sent, ((2 * pair + 1) * LANES,), odd)
-            total = _plus(maximum, total, odd)
+            total = plus(maximum, total, odd)
     return total
 
 
@@ -118,10 +109,10 @@ def _deliver(
 ) -> bool:
     """Normalise and store the new messages, and say whether any has moved by more than the tolerance yet."""
     store(rows.totals, (row, way >> 1, x), total)
-    inverse, pixels = spread(0.0) - total if maximum else spread(1.0) / total, MARGIN + rows.width - x
+    inverse, pixels = over(maximum, spread(0.0 if maximum else 1.0), total), MARGIN + rows.width - x
     for state in range(rows.unary.shape[1]):
         receivers = row + 1 + (way == DOWN) - (way == UP), way, state, x + (way == RIGHT) - (way == LEFT)
-        new = _times(maximum, load(rows.sent, (state * LANES,)), inverse)
+        new = times(maximum, load(rows.sent, (state * LANES,)), inverse)
         if damping or not moved or pixels < LANES:
             old = load(rows.messages, receivers)
             new = splice(pixels, new, old)  # the lanes past the last pixel send nothing

@@ -11,6 +11,7 @@ from .._numba.memory import LINE, Realigned, aligned
 from ..arrays import Floats, Ints
 from ..model import Marginals, Model
 from .iteration import Beliefs, MeanFieldIteration
+from .kernels import slices
 from .meanfield import entropy, starting_beliefs
 
 _BAND_ENTRIES = 2**16  # rows are taken in bands that stay in the cache
@@ -55,7 +56,7 @@ class GridMeanField(MeanFieldIteration, Realigned):
                 for row in range(top + first, min(top + band, height), 2)
             ]
         )
-        self.sweep_length = len(self._visits)
+        self.sweep_length, self._step_cost = len(self._visits), width * states * (states + 16) // 8
 
     @property
     def marginals(self) -> Marginals:
@@ -70,7 +71,8 @@ class GridMeanField(MeanFieldIteration, Realigned):
     def log_z(self) -> float:
         beliefs = self._halves.beliefs
         energies = np.zeros(beliefs.shape)
-        _shares_of_energy(self._halves, energies)
+        for first, stop in slices(len(beliefs) - 1, 2 * self._step_cost, 1):
+            _shares_of_energy(self._halves, first, stop, energies)
         energies[beliefs == 0] = 0
         return entropy(beliefs) - float(np.vdot(beliefs, energies)) / self.temperature
 
@@ -117,8 +119,8 @@ def _energies(halves: _Halves, row: int, half: int, x: int, share: float) -> Non
 
 
 @kernel(_nrt=False)
-def _shares_of_energy(halves: _Halves, shares: Floats) -> None:
-    for row in range(1, len(shares) - 1):
+def _shares_of_energy(halves: _Halves, first: int, stop: int, shares: Floats) -> None:
+    for row in range(first, stop):
         for half in range(2):
             for x in range(LINE, shares.shape[3] - LINE, LANES):
                 _energies(halves, row, half, x, np.float64(0.5))  # an edge has two ends

@@ -1,5 +1,8 @@
 """Loopy belief propagation on a picture: the fixed points of the general form, many times faster."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from .._numba.lanes import LANES
@@ -7,7 +10,7 @@ from .._numba.memory import Realigned, aligned
 from ..arrays import Floats, Ints
 from ..model import GridTerms, Marginals, Model
 from . import grid_kernels
-from .grid_kernels import MARGIN
+from .grid_kernels import DOWN, LEFT, MARGIN, RIGHT, UP
 from .iteration import Propagation
 
 _WIDEST_RANGE = 120  # of an edge's E/T: a product of five such probabilities stays a normal number
@@ -40,7 +43,8 @@ class GridPropagation(Propagation, Realigned):
         assert model.grid_terms is not None
         self._terms = terms = model.grid_terms
         height, width, states = terms.unary.shape
-        self.sweep_length = height
+        self.sweep_length, self._step_cost = height, width * states * (states + 16) // 4
+        self._lent = False  # whether a result shares the messages
         columns, neutral = 2 * MARGIN + width + -width % LANES, 0.0 if self._maximum else 1.0
         self._pixels = np.s_[..., MARGIN : MARGIN + width]
         padded = aligned((height, states, columns), 0.0)
@@ -75,6 +79,10 @@ class GridPropagation(Propagation, Realigned):
         return row
 
     def _update(self, first: int, stop: int) -> bool:
+        if self._lent:
+            messages = aligned(self._rows.messages.shape, 0.0)
+            messages[:] = self._rows.messages
+            self._rows, self._lent = self._rows._replace(messages=messages), False
         sweep = grid_kernels.max_sweep if self._maximum else grid_kernels.sum_sweep
         floor = self.temperature if self._maximum else 0.0
         return sweep(self._rows, first, stop, self.iterations % 2 == 1, self.damping, self._tolerance, floor)
@@ -124,10 +132,24 @@ class GridPropagation(Propagation, Realigned):
         vertical = np.log(totals[:-1, 1]).sum() - pixels[:-1].sum()
         return float(pixels.sum() + horizontal + vertical - self._offset / self.temperature)
 
+    def _to_factors(self) -> Callable[[], Floats]:
+        self._lent = True
+        messages = self._rows.messages[1:-1][self._pixels]
+        return partial(_to_factors, self._terms, messages, self._maximum, self.temperature)
+
     def _decode(self) -> Ints:
         labels = np.zeros(self.model.variables.shape, np.int32)
         grid_kernels.decode(self._rows, *self._terms[1:], labels)
         return labels
+
+
+def _to_factors(terms: GridTerms, messages: Floats, maximum: bool, temperature: float) -> Floats:
+    unit = max(temperature, 1.0)
+    incoming = (messages / unit if maximum else -temperature / unit * np.log(messages)).transpose(1, 0, 3, 2)
+    heard = terms.unary / unit + (incoming.sum(axis=0) - incoming)  # all but the message that came each way
+    across = np.stack([heard[LEFT, :, :-1], heard[RIGHT, :, 1:]], axis=2)[terms.horizontal != 0]
+    down = np.stack([heard[UP, :-1], heard[DOWN, 1:]], axis=2)[terms.vertical != 0]
+    return np.append(across, down)
 
 
 def _weight_range(terms: GridTerms) -> tuple[float, float]:

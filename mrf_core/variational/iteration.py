@@ -1,18 +1,22 @@
 """What belief propagation and mean field share: sweeping to a fixed point, and their results."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..checks import check_choice, check_count, check_number, check_temperature
 from ..errors import Refusal
 from ..model import Labeling, Marginals, Model
 from ..model.model import check_model
 from ..solver import Solver
+from .factor_beliefs import FactorBeliefs
+from .kernels import slices
 
 TOLERANCE = 1e-9
 
@@ -41,6 +45,14 @@ class Approximation:
     log_z: float | None
     converged: bool
     iterations: int
+    _on_factors: FactorBeliefs | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def factor_marginals(self) -> Floats:
+        """Each factor's belief, shaped like its table, flattened and laid end to end, as `exact` gives."""
+        if self._on_factors is None:
+            raise Refusal(f"The method {self.method} gives no beliefs on factors. Use belief_propagation.")
+        return self._on_factors.given(self.marginals)
 
     def __repr__(self) -> str:
         return f"<{self._caption()}: {self.marginals!r}>"
@@ -118,7 +130,7 @@ class FixedPoint(Solver):
         for _ in range(check_count("n", n)):
             if self.done:
                 break
-            self._advance_to(self.sweep_length)
+            self._finish_sweep()
         return self
 
     def __repr__(self) -> str:
@@ -128,6 +140,9 @@ class FixedPoint(Solver):
     @abstractmethod
     def _update(self, first: int, stop: int) -> bool:
         """Make those steps of the sweep, and say whether anything moved by more than the tolerance."""
+
+    def _finish_sweep(self) -> None:
+        self._advance_to(self.sweep_length)
 
     def _advance_to(self, stop: int) -> None:
         moved = self._update(self._position, stop)
@@ -140,9 +155,11 @@ class FixedPoint(Solver):
 class Iteration(FixedPoint):
     """A fixed-point iteration on the beliefs of a discrete model."""
 
+    _step_cost: int  # about how many table entries a step reads, at most
+
     def __init__(self, model: Model, temperature: float, tolerance: float) -> None:
         super().__init__(temperature, tolerance)
-        self.model = check_model(model)
+        self.model, self._model_as_read = check_model(model), copy.copy(model)
 
     @property
     @abstractmethod
@@ -153,6 +170,10 @@ class Iteration(FixedPoint):
     def result(self) -> Approximation:
         """The present beliefs, with the estimate of log Z or the assignment that they give."""
 
+    def _finish_sweep(self) -> None:
+        for _, stop in list(slices(self.sweep_length, self._step_cost, self._position)) or [(0, 0)]:
+            self._advance_to(stop)
+
 
 def check_damping(damping: float | None) -> float | None:
     if damping is not None and not 0 <= check_number("damping", damping) < 1:
@@ -161,7 +182,7 @@ def check_damping(damping: float | None) -> float | None:
 
 
 class Propagation(Iteration):
-    """Belief propagation in either of its forms. The parameters are those of `belief_propagation`."""
+    """Belief propagation in any of its forms. The parameters are those of `belief_propagation`."""
 
     def __init__(
         self,
@@ -171,9 +192,11 @@ class Propagation(Iteration):
         damping: float | None = None,
         tolerance: float = TOLERANCE,
         temperature: float = 1.0,
+        schedule: str = "sequential",
     ) -> None:
         super().__init__(model, temperature, tolerance)
         self._maximum = check_choice("mode", mode, ["sum", "max"]) == "max"
+        self._parallel = check_choice("schedule", schedule, ["sequential", "parallel"]) == "parallel"
         self._chosen_damping = check_damping(damping)
         self._loopy = True
         self._start_messages(model)
@@ -186,17 +209,23 @@ class Propagation(Iteration):
         return float(self._chosen_damping)
 
     def result(self) -> Approximation:
-        progress = self.converged, self.iterations
+        marginals, progress = self.marginals, (self.converged, self.iterations)
+        on_factors = FactorBeliefs(self._model_as_read, self.temperature, self._to_factors())
         if self._maximum:
-            labeling = Labeling.of(self.model, self._decode())
-            return Decoded("max-product belief propagation", self.marginals, None, *progress, labeling)
-        return Approximation("belief propagation", self.marginals, self._bethe_log_z(), *progress)
+            method, labeling = "max-product belief propagation", Labeling.of(self.model, self._decode())
+            return Decoded(method, marginals, None, *progress, labeling, _on_factors=on_factors)
+        log_z = self._bethe_log_z()
+        return Approximation("belief propagation", marginals, log_z, *progress, _on_factors=on_factors)
 
     @abstractmethod
     def _start_messages(self, model: Model) -> None: ...
 
     @abstractmethod
     def _bethe_log_z(self) -> float | None: ...
+
+    @abstractmethod
+    def _to_factors(self) -> Callable[[], Floats]:
+        """A snapshot, for `FactorBeliefs`."""
 
     @abstractmethod
     def _decode(self) -> Ints: ...
@@ -217,7 +246,11 @@ class MeanFieldIteration(Iteration):
         """The present bound: the beliefs' entropy, less their expected energy over T."""
 
     def result(self) -> Approximation:
-        return Approximation("mean field", self.marginals, self.log_z, self.converged, self.iterations)
+        progress, on_factors = (
+            (self.converged, self.iterations),
+            FactorBeliefs(self._model_as_read, 1.0, None),
+        )
+        return Approximation("mean field", self.marginals, self.log_z, *progress, _on_factors=on_factors)
 
     @abstractmethod
     def _start_beliefs(self, model: Model, start: Beliefs) -> None: ...

@@ -4,6 +4,7 @@ Messages are energies with a minimum of 0. They are only ever added, never taken
 a hard zero or a huge energy cannot turn into NaN or swallow its neighbours.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,30 +13,41 @@ from .._numba.compiling import helper, inlined, kernel
 from .._numba.elementary import exp_minus, log_of
 from ..arrays import Bools, Floats, Ints
 from ..model import Flat, Incidence
+from .parity import NO_CHECKS, Checks, ask_check, tell_check
 
 _kernel = kernel(_nrt=False)
 
 _LARGEST = 1e290  # around a loop of hard zeros a message can grow for ever, and must not become one itself
+_SLICE = 2**23  # table entries read before Python gets a turn, and with it Ctrl-C
+
+
+def slices(stop: int, cost: float, first: int = 0) -> Iterator[tuple[int, int]]:
+    """Cut a range of steps, each of which reads up to `cost` table entries, into short pieces."""
+    stride = max(1, _SLICE // (int(cost) + 16))
+    return ((each, min(each + stride, stop)) for each in range(first, stop, stride))
 
 
 class Workspace(NamedTuple):
     flat: Flat
     incidence: Incidence
+    checks: Checks
     entries: Ints  # these two list the joint states of a factor's other variables
     values: Floats
     terms: Floats  # scratch of the same length
     energies: Floats  # one per state of the variable in hand
 
     @classmethod
-    def of(cls, flat: Flat, incidence: Incidence) -> "Workspace":
+    def of(cls, flat: Flat, incidence: Incidence, checks: Checks = NO_CHECKS) -> "Workspace":
         first = flat.scope_start[:-1]
         states = flat.cardinalities.max(initial=1)
         size = (flat.scope_strides[first] * flat.cardinalities[flat.scope_variables[first]]).max(
             initial=states
         )
-        return cls(
-            flat, incidence, np.empty(size, np.int64), np.empty(size), np.empty(size), np.empty(states)
-        )
+        return cls(flat, incidence, checks, np.empty(size, np.int64), *np.empty((2, size)), np.empty(states))
+
+    def variable_cost(self) -> int:
+        """The most table entries that updating one variable reads."""
+        return self.entries.size * int(np.diff(self.incidence.start).max(initial=1))
 
 
 class Messages(NamedTuple):
@@ -44,6 +56,7 @@ class Messages(NamedTuple):
     start: Ints
     to_variable: Floats
     to_factor: Floats
+    trees: Floats  # the parity checks' sums of `to_factor`
 
 
 @inlined
@@ -92,7 +105,7 @@ def _soft_minimum(energies: Floats, count: int, temperature: float) -> float:
 
 
 @inlined
-def _normalise(energies: Floats, count: int, temperature: float) -> None:
+def normalise(energies: Floats, count: int, temperature: float) -> None:
     """Turn energies, of which one is finite, into probabilities."""
     lowest, total = _soft_minimum(energies, count, 0.0), 0.0
     for state in range(count):
@@ -106,6 +119,10 @@ def _normalise(energies: Floats, count: int, temperature: float) -> None:
 def _factor_message(work: Workspace, messages: Messages, factor: int, slot: int, softness: float) -> int:
     """Put the message from `factor` to its `slot` in `work.energies`, and return its length."""
     flat = work.flat
+    if factor >= work.checks.first:
+        gap = ask_check(flat.scope_start, work.checks, messages.trees, factor, slot)
+        work.energies[0], work.energies[1] = max(-gap, 0.0), max(gap, 0.0)
+        return 2
     count = _list_others(work, factor, slot, messages.start, messages.to_factor, False)
     states, weight = flat.cardinalities[flat.scope_variables[slot]], flat.weights[factor]
     for state in range(states):
@@ -116,6 +133,18 @@ def _factor_message(work: Workspace, messages: Messages, factor: int, slot: int,
             )
         work.energies[state] = _soft_minimum(work.terms, count, softness)
     return states
+
+
+@inlined
+def _tell_checks(work: Workspace, messages: Messages, variable: int) -> None:
+    incidence = work.incidence
+    for link in range(incidence.start[variable + 1] - 1, incidence.start[variable] - 1, -1):
+        factor, slot = np.int64(incidence.factors[link]), np.int64(incidence.slots[link])
+        if factor < work.checks.first:
+            break
+        zero, one = messages.to_factor[messages.start[slot]], messages.to_factor[messages.start[slot] + 1]
+        gap = 0.0 if zero == one else one - zero
+        tell_check(work.flat.scope_start, work.checks, messages.trees, factor, slot, gap)
 
 
 @helper
@@ -133,26 +162,38 @@ def _variable_messages(work: Workspace, messages: Messages, variable: int) -> No
             place = np.uint64(messages.start[incidence.slots[link]] + state)
             messages.to_factor[place] += total
             total += messages.to_variable[place]
+    _tell_checks(work, messages, variable)
 
 
 @_kernel
-def start_messages(work: Workspace, messages: Messages) -> None:
+def tell_factors(work: Workspace, messages: Messages, afresh: bool) -> None:
+    """Update every variable-to-factor message, or if not `afresh` only the checks' sums of them."""
     for variable in range(work.flat.cardinalities.size):
-        _variable_messages(work, messages, variable)
+        if afresh:
+            _variable_messages(work, messages, variable)
+        else:
+            _tell_checks(work, messages, variable)
 
 
 @_kernel
 def send(
-    work: Workspace, messages: Messages, links: Ints, softness: float, temperature: float, damping: float
+    work: Workspace,
+    messages: Messages,
+    links: Ints,
+    softness: float,
+    temperature: float,
+    damping: float,
+    relay: bool,
 ) -> float:
     """Update the factor-to-variable message of each link, an index of `Incidence.slots`.
 
+    If `relay`, the variable passes the news on at once.
     Returns the largest relative change before damping, or −1 if a message rules out every state.
     """
     flat, incidence, change = work.flat, work.incidence, 0.0
     for index in range(links.size):
-        slot = np.int64(incidence.slots[links[index]])
-        states = _factor_message(work, messages, np.int64(incidence.factors[links[index]]), slot, softness)
+        factor, slot = np.int64(incidence.factors[links[index]]), np.int64(incidence.slots[links[index]])
+        states = _factor_message(work, messages, factor, slot, softness)
         lowest, floor = _soft_minimum(work.energies, states, 0.0), np.inf
         if lowest == np.inf:
             return -1.0
@@ -160,7 +201,7 @@ def send(
         for state in range(states):
             old, new = messages.to_variable[first + state], work.energies[state] - lowest
             if new < np.inf:
-                new = min(new, _LARGEST)
+                new = min(new, _LARGEST, work.checks.ceiling if factor >= work.checks.first else np.inf)
             if new != old:
                 change = max(change, abs(new - old) / (temperature + min(new, old)))
                 if damping:
@@ -170,7 +211,8 @@ def send(
         for state in range(states):
             messages.to_variable[first + state] -= floor
         variable = np.int64(flat.scope_variables[slot])
-        if index + 1 == links.size or flat.scope_variables[incidence.slots[links[index + 1]]] != variable:
+        last = index + 1 == links.size or flat.scope_variables[incidence.slots[links[index + 1]]] != variable
+        if relay and last:
             _variable_messages(work, messages, variable)
     return change
 
@@ -192,21 +234,28 @@ def fill_beliefs(work: Workspace, messages: Messages, temperature: float, belief
         states = _belief_energies(work, messages, variable)
         if _soft_minimum(work.energies, states, 0.0) == np.inf:
             return False
-        _normalise(work.energies, states, temperature)
+        normalise(work.energies, states, temperature)
         for state in range(states):
             beliefs[work.flat.state_start[variable] + state] = work.energies[state]
     return True
 
 
 @_kernel
-def bethe_energy(work: Workspace, messages: Messages, temperature: float) -> float:
-    """The free energies of the variables and of the factors, less those of the links between them."""
-    flat, total = work.flat, work.flat.constant
-    for variable in range(flat.cardinalities.size):
+def bethe_energy(work: Workspace, messages: Messages, temperature: float, begin: int, stop: int) -> float:
+    """The free energies of the variables and of the factors, less those of the links between them.
+
+    It sums a range of them, in which the factors are numbered after the variables.
+    """
+    flat, count, total = work.flat, work.flat.cardinalities.size, 0.0
+    for variable in range(begin, min(stop, count)):
         total += _soft_minimum(work.energies, _belief_energies(work, messages, variable), temperature)
-    for factor in range(flat.weights.size):
+    for factor in range(max(begin - count, 0), stop - count):
         first = flat.scope_start[factor]
         states = _factor_message(work, messages, factor, first, temperature)
+        if factor >= work.checks.first:  # its message has only the odds, so restore the others' weight
+            total -= _soft_minimum(work.energies, states, temperature)
+            for slot in range(first + 1, flat.scope_start[factor + 1]):
+                total += _soft_minimum(messages.to_factor[messages.start[slot] :], states, temperature)
         for state in range(states):
             work.energies[state] += messages.to_factor[messages.start[first] + state]
         total += _soft_minimum(work.energies, states, temperature)
@@ -241,6 +290,7 @@ def decode(work: Workspace, messages: Messages, order: Ints, labels: Ints) -> No
                 messages.to_factor[messages.start[incidence.slots[link]] + state] = (
                     0.0 if state == best else np.inf
                 )
+        _tell_checks(work, messages, variable)
 
 
 @_kernel
@@ -298,7 +348,7 @@ def update_beliefs(work: Workspace, beliefs: Floats, first: int, stop: int, temp
             _add_expected_energies(
                 work, beliefs, np.int64(incidence.factors[link]), np.int64(incidence.slots[link])
             )
-        _normalise(work.energies, states, temperature)
+        normalise(work.energies, states, temperature)
         for state in range(states):
             change = max(change, abs(work.energies[state] - beliefs[start + state]))
             beliefs[start + state] = work.energies[state]
@@ -306,12 +356,10 @@ def update_beliefs(work: Workspace, beliefs: Floats, first: int, stop: int, temp
 
 
 @_kernel
-def expected_energy(work: Workspace, beliefs: Floats) -> float:
-    flat, total = work.flat, work.flat.constant
-    for state in range(beliefs.size):
-        if beliefs[state]:
-            total += beliefs[state] * flat.unary[state]
-    for factor in range(flat.weights.size):
+def expected_energy(work: Workspace, beliefs: Floats, first: int, stop: int) -> float:
+    """Of the factors from `first` to `stop`."""
+    flat, total = work.flat, 0.0
+    for factor in range(first, stop):
         slot = flat.scope_start[factor]
         variable = flat.scope_variables[slot]
         for state in range(flat.cardinalities[variable]):

@@ -43,7 +43,7 @@ class MeanField(MeanFieldIteration):
     def _start_beliefs(self, model: Model, start: Beliefs) -> None:
         self._work = kernels.Workspace.of(model.flat, model.incidence)
         self._beliefs = starting_beliefs(model, model.flat.unary, self.temperature, start)
-        if kernels.expected_energy(self._work, self._beliefs) == np.inf:
+        if self._expected_energy() == np.inf:
             # Independent beliefs that allow a forbidden combination bound nothing; a single state does.
             labels = possible_state(model, best_unary(model))
             if start is not None:
@@ -53,7 +53,7 @@ class MeanField(MeanFieldIteration):
                 )
             self._beliefs[:] = 0
             self._beliefs[model.flat.state_start[:-1] + labels] = 1
-        self.sweep_length = len(model.variables)
+        self.sweep_length, self._step_cost = len(model.variables), self._work.variable_cost()
 
     @property
     def marginals(self) -> Marginals:
@@ -61,7 +61,7 @@ class MeanField(MeanFieldIteration):
 
     @property
     def log_z(self) -> float:
-        return entropy(self._beliefs) - kernels.expected_energy(self._work, self._beliefs) / self.temperature
+        return entropy(self._beliefs) - self._expected_energy() / self.temperature
 
     def step(self) -> MeanFieldStep:
         """Update the next variable's belief."""
@@ -72,6 +72,12 @@ class MeanField(MeanFieldIteration):
         previous = frozen(belief.copy())
         self._advance_to(variable + 1)
         return MeanFieldStep(variable, previous, frozen(belief.copy()))
+
+    def _expected_energy(self) -> float:
+        flat, held = self._work.flat, self._beliefs > 0
+        pieces = kernels.slices(flat.weights.size, self._work.entries.size)
+        coupled = sum(kernels.expected_energy(self._work, self._beliefs, *piece) for piece in pieces)
+        return flat.constant + float(np.vdot(self._beliefs[held], flat.unary[held])) + coupled
 
     def _update(self, first: int, stop: int) -> bool:
         change = kernels.update_beliefs(self._work, self._beliefs, first, stop, self.temperature)

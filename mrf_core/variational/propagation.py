@@ -1,5 +1,7 @@
 """Belief propagation on any model, one message or one sweep at a time."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +10,11 @@ from ..arrays import Floats, Ints, frozen, starts
 from ..checks import check_count
 from ..errors import Refusal
 from ..model import Marginals, Model
-from ..sampling.possible import best_unary, find_possible
+from ..model.flat import incidence as incidence_of
 from . import kernels
+from .equations import refuse_impossible, repaired
 from .iteration import Propagation
+from .parity import with_checks
 
 
 class Message(NamedTuple):
@@ -29,11 +33,12 @@ class BeliefPropagation(Propagation):
     """Belief propagation on any model, a message at a time; on a graph with loops, loopy belief propagation.
 
     A sweep sends each factor-to-variable message once: towards a root, and then away from it. Factors of two
-    or more variables are numbered in the order added; smaller ones act through their variable.
+    or more variables are numbered in the order added, with the parity checks last; smaller ones act through
+    their variable.
 
     Parameters
     ----------
-    model, mode, damping, tolerance, temperature
+    model, mode, damping, tolerance, temperature, schedule
         As in `belief_propagation`.
 
     Examples
@@ -47,23 +52,27 @@ class BeliefPropagation(Propagation):
     """
 
     def _start_messages(self, model: Model) -> None:
-        find_possible(model, best_unary(model))  # messages alone can miss that evidence is impossible
-        flat, incidence = model.flat, model.incidence
+        refuse_impossible(model)
+        flat = model.without_parities().flat
         if self.temperature > 1:  # keeps T · log K from overflowing
             unary, weights = (frozen(array / self.temperature) for array in (flat.unary, flat.weights))
             flat = flat._replace(unary=unary, weights=weights, constant=flat.constant / self.temperature)
         self._scale = min(self.temperature, 1.0)  # the temperature, in the units of `flat`
-        self._work = kernels.Workspace.of(flat, incidence)
+        self._softness = 0.0 if self._maximum else self._scale
+        flat, checks = with_checks(flat, model.parities, self._softness)
+        incidence = model.incidence if model.parities is None else incidence_of(flat)
+        self._work = kernels.Workspace.of(flat, incidence, checks)
         start = starts(flat.cardinalities[flat.scope_variables])
-        self._messages = kernels.Messages(start, np.zeros(start[-1]), np.empty(start[-1]))
-        kernels.start_messages(self._work, self._messages)
+        trees = np.zeros(0 if model.parities is None else 2 * model.parities.variables.size)
+        self._messages = kernels.Messages(start, np.zeros(start[-1]), np.empty(start[-1]), trees)
+        kernels.tell_factors(self._work, self._messages, True)
 
         count, self.factor_count = flat.cardinalities.size, flat.weights.size
         self._order, self._links = np.empty(count, np.int64), np.empty(incidence.slots.size, np.int64)
         seen, parents = np.zeros(count, np.bool_), np.full(self.factor_count, -1)
         components = kernels.plan(flat, incidence, seen, parents, self._order, self._links)
         self._loopy = self._links.size > count + self.factor_count - components
-        self.sweep_length = self._links.size
+        self.sweep_length, self._step_cost = self._links.size, self._work.entries.size + 32 * bool(trees.size)
 
     @property
     def marginals(self) -> Marginals:
@@ -91,7 +100,7 @@ class BeliefPropagation(Propagation):
         """Update one message out of turn."""
         link = self._link(factor, variable)
         previous = self._read(self._messages.to_variable, link)
-        self._moved |= self._send(np.array([link]))
+        self._moved |= self._send(np.array([link]), True)
         return Message(factor, variable, previous, self._read(self._messages.to_variable, link))
 
     def step(self) -> Message:
@@ -104,12 +113,25 @@ class BeliefPropagation(Propagation):
         ends = int(incidence.factors[link]), int(flat.scope_variables[incidence.slots[link]])
         return Message(*ends, previous, self._read(self._messages.to_variable, link))
 
-    def _update(self, first: int, stop: int) -> bool:
-        return self._send(self._links[first:stop])
+    def decode_from(self, to_factor: Floats, beliefs: Marginals) -> Ints:
+        """Max product's labels, from all the variable-to-factor messages, which it overwrites."""
+        start, to_variable, _, trees = self._messages
+        labels = np.empty(self._order.size, np.int32)
+        scratch = kernels.Messages(start, np.empty_like(to_variable), to_factor, np.zeros_like(trees))
+        kernels.tell_factors(self._work, scratch, False)
+        for first, stop in kernels.slices(labels.size, self._work.variable_cost()):
+            kernels.decode(self._work, scratch, self._order[first:stop], labels)
+        return repaired(self.model, labels, beliefs.flat[self._work.flat.state_start[:-1] + labels])
 
-    def _send(self, links: Ints) -> bool:
-        softness = 0.0 if self._maximum else self._scale
-        change = kernels.send(self._work, self._messages, links, softness, self._scale, self.damping)
+    def _update(self, first: int, stop: int) -> bool:
+        moved = self._send(self._links[first:stop], not self._parallel)
+        if self._parallel and stop == self.sweep_length:
+            kernels.tell_factors(self._work, self._messages, True)
+        return moved
+
+    def _send(self, links: Ints, relay: bool) -> bool:
+        settings = self._softness, self._scale, self.damping, relay
+        change = kernels.send(self._work, self._messages, links, *settings)
         if change < 0:
             raise self.model.impossible()
         return change > self._tolerance
@@ -128,12 +150,12 @@ class BeliefPropagation(Propagation):
         return frozen(weights / weights.sum())
 
     def _bethe_log_z(self) -> float:
-        return -kernels.bethe_energy(self._work, self._messages, self._scale) / self._scale
+        pieces = kernels.slices(self._order.size + self.factor_count, self._step_cost)
+        energy = sum(kernels.bethe_energy(self._work, self._messages, self._scale, *each) for each in pieces)
+        return -(self._work.flat.constant + energy) / self._scale
+
+    def _to_factors(self) -> Callable[[], Floats]:
+        return partial(np.copy, self._messages.to_factor.copy())
 
     def _decode(self) -> Ints:
-        start, to_variable, to_factor = self._messages
-        labels = np.empty(self._order.size, np.int32)
-        scratch = kernels.Messages(start, np.empty_like(to_variable), to_factor.copy())
-        kernels.decode(self._work, scratch, self._order, labels)
-        repaired = find_possible(self.model, labels)  # on a loop, decoding can run into a hard zero
-        return labels if repaired is None else repaired
+        return self.decode_from(self._messages.to_factor.copy(), self.marginals)

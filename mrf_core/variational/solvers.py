@@ -1,8 +1,11 @@
 """Belief propagation and mean field in one call, by the fastest implementation that suits the model."""
 
+from typing import Any
+
 from ..checks import check_count, check_temperature
 from ..dispatch import extensible
 from ..model import Model
+from .block_propagation import BlockPropagation, survey
 from .grid_meanfield import GridMeanField
 from .grid_propagation import GridPropagation, suits_rows
 from .iteration import TOLERANCE, Approximation, Beliefs, MeanFieldIteration, Propagation
@@ -20,18 +23,20 @@ def start_propagation(
     damping: float | None = None,
     tolerance: float = TOLERANCE,
     temperature: float = 1.0,
+    schedule: str = "sequential",
 ) -> Propagation:
     """Make the solver that `belief_propagation` would use.
 
     Parameters
     ----------
-    model, mode, damping, tolerance, temperature
+    model, mode, damping, tolerance, temperature, schedule
         As in `belief_propagation`.
 
     Returns
     -------
     Propagation
-        A `BeliefPropagation`, or for a picture a faster form, whose step is a whole row.
+        A `BeliefPropagation`, or a faster form: for a picture one whose step is a whole row, and for many
+        pairs and parity checks one whose step is a block of factors.
 
     Examples
     --------
@@ -41,9 +46,13 @@ def start_propagation(
     >>> solver.step(), solver.step(), solver.sweep(5).done
     (0, 1, True)
     """
-    by_rows = _is_picture(model) and suits_rows(model, mode == "max", check_temperature(temperature))
-    kind = GridPropagation if by_rows else BeliefPropagation
-    return kind(model, mode=mode, damping=damping, tolerance=tolerance, temperature=temperature)
+    options: dict[str, Any] = {"mode": mode, "damping": damping, "tolerance": tolerance, "schedule": schedule}
+    maximum, temperature = mode == "max", check_temperature(temperature)
+    if _is_picture(model) and schedule == "sequential" and suits_rows(model, maximum, temperature):
+        return GridPropagation(model, temperature=temperature, **options)
+    if found := survey(model, maximum, temperature):
+        return BlockPropagation(model, found, temperature=temperature, **options)
+    return BeliefPropagation(model, temperature=temperature, **options)
 
 
 def start_mean_field(
@@ -81,6 +90,7 @@ def belief_propagation(
     max_iterations: int = MAX_ITERATIONS,
     tolerance: float = TOLERANCE,
     temperature: float = 1.0,
+    schedule: str = "sequential",
 ) -> Approximation:
     """Estimate the marginals, or the MAP assignment, by belief propagation [1]_.
 
@@ -103,12 +113,15 @@ def belief_propagation(
         It has converged once no message has a relative change above this in a sweep.
     temperature
         T, in P(x) ∝ exp(−E(x)/T).
+    schedule
+        "sequential" uses each message as soon as it is made. "parallel", or flooding, makes all of a sweep's
+        from the last sweep's; it usually takes about twice as many.
 
     Returns
     -------
     Approximation
-        `marginals` and Bethe's `log_z`. For max product it is a `Decoded`, with max-marginals, `labels`,
-        `assignment` and `energy`.
+        `marginals`, `factor_marginals` and Bethe's `log_z`. For max product it is a `Decoded`, with
+        max-marginals, `labels`, `assignment` and `energy`.
 
     References
     ----------
@@ -128,7 +141,7 @@ def belief_propagation(
     {'A': 0, 'B': 1}
     """
     solver = start_propagation(
-        model, mode=mode, damping=damping, tolerance=tolerance, temperature=temperature
+        model, mode=mode, damping=damping, tolerance=tolerance, temperature=temperature, schedule=schedule
     )
     return solver.sweep(check_count("max_iterations", max_iterations, 1)).result()
 
