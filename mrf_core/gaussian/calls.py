@@ -52,9 +52,9 @@ def _belief_propagation(
     max_iterations: int = MAX_ITERATIONS,
     tolerance: float = TOLERANCE,
     temperature: float = 1.0,
+    schedule: str = "sequential",
 ) -> GaussianApproximation:
-    check_choice(
-        "mode", mode, ["sum", "max"]
-    )  # a Gaussian's mode is its mean, so both send the same messages
+    check_choice("mode", mode, ["sum", "max"])  # a Gaussian's mode is its mean, so both are the same
+    check_choice("The schedule of a GaussianField", schedule, ["sequential"])
     solver = GaussianPropagation(field, damping=damping, tolerance=tolerance, temperature=temperature)
     return solver.sweep(check_count("max_iterations", max_iterations, 1)).result()

@@ -5,6 +5,7 @@ from typing import Any
 from ..checks import check_count, check_temperature
 from ..dispatch import extensible
 from ..model import Model
+from ..model.model import check_model
 from .block_propagation import BlockPropagation, survey
 from .grid_meanfield import GridMeanField
 from .grid_propagation import GridPropagation, suits_rows
@@ -197,7 +198,7 @@ def mean_field(
 
 def _is_picture(model: Model) -> bool:
     """A plain grid, without a hard zero between pixels, whose rows are worth working on at once."""
-    terms = model.grid_terms
+    terms = check_model(model).grid_terms
     if terms is None or len(model.variables) < PICTURE_PIXELS:
         return False
     return min(terms.unary.shape[:2]) >= 8 and bool(terms.pairwise.max() < float("inf"))
