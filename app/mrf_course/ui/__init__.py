@@ -1,7 +1,7 @@
 """What every lab's view is made of. docs/labs.md shows how the parts fit together."""
 
 from .controls import button, buttons, choice, on, seed, slider, text, toggle, transport, upload
-from .graph import Canvas, Edge, Node, graph, ring_positions
+from .graph import Canvas, Edge, Node, Square, graph, ring_positions
 from .layout import card, column, control_form, dashboard, named, row
 from .parts import live
 from .picture import Bits, picture
@@ -28,6 +28,7 @@ __all__ = [
     "Canvas",
     "Edge",
     "Node",
+    "Square",
     "amount",
     "band",
     "bars",

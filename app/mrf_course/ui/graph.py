@@ -44,6 +44,19 @@ class Edge:
 
 
 @dataclass(frozen=True)
+class Square:
+    """A factor. It finds its own place: amid its variables, or on the shoulder of its only one."""
+
+    scope: tuple[Hashable, ...]
+    description: str
+    label: str = ""
+    chosen: bool = False
+    joined: bool = True  # to its variables, as in a factor graph
+    notes: Mapping[Any, str] = field(default_factory=dict)  # on the edges to some of them
+    click: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Canvas:
     """Turns unit coordinates into the drawing's own."""
 
@@ -62,6 +75,7 @@ def graph(
     edges: Iterable[Edge],
     *,
     label: str,
+    squares: Sequence[Square] = (),
     size: Point = (480, 320),
     radius: float = 22,
     under: Any = None,
@@ -76,6 +90,8 @@ def graph(
     canvas = Canvas(*size, margin=radius + 20)
     places = {node.name: canvas.place(node.at) for node in nodes}
     boxes = {node.name: _half_width(node, radius) for node in nodes if node.square}
+
+    placed = list(zip(squares, _square_places(squares, places, radius), strict=True))
 
     def wire(edge: Edge) -> h.Node:
         start, end = places[edge.start], places[edge.end]
@@ -92,9 +108,11 @@ def graph(
         data_blank=on_blank or None,
     )[
         h.g[under and under(canvas)],
-        h.g[map(wire, edges)],
+        h.g[
+            map(wire, edges), (_spokes(square, at, places, radius) for square, at in placed if square.joined)
+        ],
         h.g[(_node(node, places[node.name], radius) for node in nodes)],
-        h.g[over and over(canvas)],
+        h.g[(_square(square, at) for square, at in placed), over and over(canvas)],
     ]
 
 
@@ -143,6 +161,43 @@ def _edge(edge: Edge, start: Point, end: Point, bow: float, radius: float, box: 
         edge.arrow and h.path(".head", d=f"M{tip:.1f} 0l-13 -6.5v13z"),
     ]
     return [wire, _note(edge.label, ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))]
+
+
+def _square_places(squares: Sequence[Square], places: Mapping[Hashable, Point], radius: float) -> list[Point]:
+    taken: list[Point] = []
+    for square in squares:
+        ends = [complex(*places[variable]) for variable in square.scope]
+        at = sum(ends) / len(ends) if ends else 12 + 12j
+        if len(ends) == 1:
+            at += (radius + 6) * (1 - 1j)
+        x, y = at.real, at.imag
+        while any(math.dist((x, y), other) < 15 for other in taken) or any(
+            math.dist((x, y), node) < radius + 8 for node in places.values()
+        ):
+            x += 8
+        taken.append((x, y))
+    return taken
+
+
+def _spokes(square: Square, at: Point, places: Mapping[Hashable, Point], radius: float) -> h.Node:
+    tone, width = ("accent", 3) if square.chosen else ("edge", 1.5)
+    return [
+        _edge(Edge("", end, tone, width, label=square.notes.get(end, "")), at, places[end], 0, radius, None)
+        for end in square.scope
+    ]
+
+
+def _square(square: Square, at: Point) -> h.Node:
+    half = 18 if square.label else 6
+    return h.g(
+        _role(square.click, square.description),
+        class_=["factor-square", {"chosen": square.chosen, "labelled": bool(square.label)}],
+        transform=f"translate({at[0]:.1f} {at[1]:.1f})",
+    )[
+        bool(square.click) and h.circle(".target", r="13"),
+        h.rect(x=-half, y=-half, width=2 * half, height=2 * half, rx=2),
+        square.label and h.text[square.label],
+    ]
 
 
 def _label(node: Node) -> str:

@@ -1,7 +1,5 @@
-"""The drawing as a graph: an edge for each pair that shares a factor, and a square for every other factor."""
+"""The drawing as a graph, with an edge for each pair that shares a factor, or as its factor graph."""
 
-import math
-from collections.abc import Iterator
 from itertools import combinations
 
 import htpy as h
@@ -11,7 +9,7 @@ from ...experiment.drawing import DRAWN_WHOLE
 from .state import BuilderState
 
 Point = tuple[float, float]
-_MOST_NEIGHBOURS, _MOST_SQUARES, _LONGEST_LABEL = 14, 60, 6
+_MOST_NEIGHBOURS, _MOST_SQUARES, _LONGEST_LABEL = 14, 150, 6
 
 
 def is_whole(state: BuilderState) -> bool:
@@ -26,9 +24,11 @@ def picture(state: BuilderState) -> h.Node:
         for index, factor in enumerate(state.drawing.factors)
         if all(variable in places for variable in factor.scope)
     }
-    on_edge = {frozenset(scope): index for index, scope in reversed(shown.items()) if len(scope) == 2}
+    bipartite = state.factor_graph
+    scopes = {} if bipartite else shown
+    on_edge = {frozenset(scope): index for index, scope in reversed(scopes.items()) if len(scope) == 2}
     squares = [index for index, scope in shown.items() if on_edge.get(frozenset(scope)) != index]
-    pairs = sorted({pair for scope in shown.values() for pair in combinations(sorted(scope), 2)})
+    pairs = sorted({pair for scope in scopes.values() for pair in combinations(sorted(scope), 2)})
 
     def edge(a: int, b: int) -> ui.Edge:
         index = on_edge.get(frozenset((a, b)))
@@ -39,28 +39,25 @@ def picture(state: BuilderState) -> h.Node:
         click = ui.on("select_factor", index)
         return ui.Edge(a, b, tone, 5 if chosen else 3, description=_named(state, index), click=click)
 
-    def over(canvas: ui.Canvas) -> Iterator[h.Node]:
-        taken: list[Point] = []
-        points = {index: canvas.place(at) for index, at in places.items()}
-        for index in squares[:_MOST_SQUARES]:
-            x, y = _beside([points[variable] for variable in shown[index]], radius)
-            while any(math.dist((x, y), other) < 15 for other in taken) or any(
-                math.dist((x, y), point) < radius + 8 for point in points.values()
-            ):
-                x += 8
-            taken.append((x, y))
-            yield _square(state, index, x, y)
+    def square(index: int) -> ui.Square:
+        click, chosen = ui.on("select_factor", index), index == state.factor
+        return ui.Square(shown[index], _named(state, index), chosen=chosen, joined=bipartite, click=click)
 
     graph = ui.graph(
         [_node(state, index, at, notes=len(places) <= 20) for index, at in places.items()],
         [edge(a, b) for a, b in pairs],
-        label="The model's graph",
+        label="The model's factor graph" if bipartite else "The model's graph",
         size=(410, 320),
         radius=radius,
-        over=lambda canvas: list(over(canvas)),
+        squares=[square(index) for index in squares[:_MOST_SQUARES]],
         on_blank="add_variable" if is_whole(state) else "",
     )
-    return [graph, ui.legend(("line", "exact", "arc: the exact chance of the second of two states"))]
+    return [
+        graph,
+        ui.legend(("line", "exact", "arc: the exact chance of the second of two states")),
+        len(squares) > _MOST_SQUARES
+        and ui.hint(f"Only {_MOST_SQUARES} of {len(squares):,} squares are drawn."),
+    ]
 
 
 def _places(state: BuilderState) -> dict[int, Point]:
@@ -85,7 +82,7 @@ def _node(state: BuilderState, index: int, at: Point, notes: bool) -> ui.Node:
         at,
         label=name[: _LONGEST_LABEL - 1] + "…" if long else name,
         fill="" if observed is None else f"state-{observed}" if len(states) == 2 else "sunken",
-        square=observed is not None,
+        square=observed is not None and not state.factor_graph,
         share=truth.exact.marginals[name][1] if truth and len(states) == 2 and not seen else None,
         share_tone="exact",
         ring="accent" if chosen else "",
@@ -97,23 +94,5 @@ def _node(state: BuilderState, index: int, at: Point, notes: bool) -> ui.Node:
     )
 
 
-def _beside(points: list[Point], radius: float) -> Point:
-    """A unary factor sits on its variable's shoulder, and a larger one amid its variables."""
-    if len(points) > 1:
-        return sum(x for x, _ in points) / len(points), sum(y for _, y in points) / len(points)
-    return (points[0][0] + radius + 6, points[0][1] - radius - 6) if points else (12, 12)
-
-
 def _named(state: BuilderState, index: int) -> str:
     return f"Factor {state.drawing.title(state.drawing.factors[index])}"
-
-
-def _square(state: BuilderState, index: int, x: float, y: float) -> h.Node:
-    return h.g(
-        ui.on("select_factor", index),
-        class_=["factor-square", {"chosen": index == state.factor}],
-        role="button",
-        tabindex=0,
-        aria_label=_named(state, index),
-        transform=f"translate({x:.1f} {y:.1f})",
-    )[h.circle(".target", r="13"), h.rect(x="-6", y="-6", width="12", height="12", rx="2")]

@@ -34,6 +34,7 @@ class BuilderState(LabState):
     method = param.Selector(objects=METHODS, label="Compare with")
     temperature = param.Number(default=1.0, bounds=(0.1, 5.0), step=0.05, label="Temperature T")
     seed = seed_setting()
+    factor_graph = param.Boolean(label="Draw the factor graph", doc="A square for every factor.")
 
     version: Version
     past: tuple[Version, ...] = ()

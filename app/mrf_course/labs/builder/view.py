@@ -60,6 +60,7 @@ def _controls(state: BuilderState) -> h.Node:
         (state.answers.can_continue or state.running) and ui.transport(state, run="Run on", step=None),
         method in RANDOM and ui.seed(state),
         (not task or state.temperature != 1) and ui.slider(state, "temperature"),
+        ui.toggle(state, "factor_graph"),
         h.div(".builder-files")[
             ui.buttons(
                 ui.upload("Open UAI or BIF", "open_model", named=True),
