@@ -21,12 +21,14 @@ Belief propagation (sum-product): >
 Bethe estimate: >
   The value of $\ln Z$ that belief propagation implies, using a tree's formula for the entropy on any graph. It is exact on a
   tree, and in general no bound.
+Binary symmetric channel: A channel that flips each bit independently, with one probability $p$.
 Binder cumulant: >
   $1 - \langle M^4 \rangle / (3 \langle M^2 \rangle^2)$. Its curves for lattices of different sizes cross near $T_c$.
 Block Gibbs: >
   Redrawing a whole set of variables from their joint conditional. It is easy when no two of them are neighbours, as in
   one layer of a restricted Boltzmann machine.
 Burn-in: The first sweeps of a chain, thrown away because they still depend on where it started.
+Capacity: The highest rate at which data can cross a noisy channel with as few errors as we like.
 Chord: An edge that joins two nodes of a cycle which are not next to each other on it.
 Chordal graph (chordal): >
   A graph in which every cycle of four or more nodes has a chord. These are the undirected graphs whose independences a
@@ -36,6 +38,7 @@ Clique: A set of nodes in which every pair is joined by an edge.
 Cluster move: >
   A sampler's move that flips a connected group of aligned spins at once, as in the Wolff and Swendsen–Wang
   algorithms. It relieves critical slowing down.
+Codeword: A string of bits that passes all the checks of a code.
 Collider: >
   A node at which both arrows of a path point inwards, $A \to B \leftarrow C$. It blocks the path unless it or one of its
   descendants is given.
@@ -69,9 +72,11 @@ D-separation: >
   descendant opens a path.
 Damping: Mixing each new message with the old one. It can calm an oscillation, and leaves the fixed points as they are.
 Data term: The unary part of an image's energy, which says how well each label fits what was observed at that pixel.
+Decoding threshold: The noise below which belief propagation repairs an endlessly long code, and above which it stalls.
 Deep belief network: >
   A generative model with several hidden layers, undirected between the top two and directed below, first trained as a
   stack of restricted Boltzmann machines.
+Density evolution: Following the distribution of the messages from one iteration to the next, on a graph with no short loops.
 Detailed balance: >
   The condition that, under $P$, a chain moves from $x$ to $x'$ as often as back. It is enough to make $P$ stationary.
 Diagonally dominant: >
@@ -165,6 +170,7 @@ Log-linear model: >
   $P(x) = \frac1Z \exp \sum_k \theta_k f_k(x)$, with features $f_k$ and parameters $\theta_k$. Any product of factors
   without zeros can be written so.
 Loopy belief propagation: Belief propagation on a graph with loops. It counts evidence more than once, and may not converge.
+Low-density parity-check code (LDPC code): A code with a sparse factor graph, which is decoded by loopy belief propagation.
 Magnetisation (magnetization): The mean spin $M$ of a lattice, between $-1$ and $1$.
 Marginal: The distribution of some variables, after summing the joint distribution over all the others.
 Marginal likelihood: The probability of the data with the unknown variables summed or integrated out.
@@ -211,6 +217,7 @@ Pairwise factor (pairwise): A factor on two variables, which sits on the edge be
 Pairwise Markov property: >
   Two variables with no edge between them are independent given all the others. For positive distributions it is
   equivalent to the local and global properties.
+Parity check: A factor that allows only those values of its bits that hold an even number of ones.
 Partial correlation: >
   The correlation of two variables given all the others. In a Gaussian field it is $-Q_{ij} / \sqrt{Q_{ii} Q_{jj}}$.
 Partition function: >
@@ -234,6 +241,7 @@ PSNR: >
   Peak signal-to-noise ratio. For pixels between 0 and 1 it is $-10 \log_{10}$ of the mean squared error, in decibels.
   Higher is closer.
 R-hat: A comparison of the spread between several chains with the spread within each. Well above 1, they have not mixed.
+Repetition code: A code that sends each bit several times, and is decoded by a majority vote.
 Restricted Boltzmann machine (RBM): >
   Visible and hidden binary units with edges only between the two layers: $E = -v^\top W h - b^\top v - c^\top h$.
 Running intersection property: In a junction tree, the cliques that hold any one variable form a connected piece.

@@ -30,6 +30,7 @@ SETTINGS: dict[str, dict[str, object]] = {
     "practice": {"kind": "separation"},
 }
 PARTS = {
+    "codes": ".row:has(.picture)",
     "gaussian": ".plot",
     "denoising": ".row:has(.picture)",
     "practice": ".question fieldset",

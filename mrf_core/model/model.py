@@ -28,7 +28,7 @@ from .flat import (
 )
 from .grid_terms import GridTerms, grid_energy
 from .labelled import as_table, in_order, indexed_states, labelled_items
-from .parities import Parities, ParityBuffer
+from .parities import Parities, ParityBuffer, read_checks
 from .ties import Ties
 from .variables import Variables
 
@@ -161,16 +161,46 @@ class Model(KeepsReadOnly):
         >>> mrf.most_probable(model.given({"A": 1, "B": 0})).assignment
         {'A': 1, 'B': 0, 'C': 1}
         """
-        variables = self.variables
-        indices = variables.indices(scope)
-        if variables.common_cardinality != 2:
-            for index in indices:
-                if (count := variables.cardinalities[index]) != 2:
-                    raise Refusal(f"A parity check needs two states, but {variables[index]!r} has {count}.")
+        bits: Any = scope.tolist() if type(scope) is np.ndarray else scope
+        try:  # a code has thousands of checks, and looking up each bit would take longer than decoding
+            are_indices = type(bits) is list and len(self.variables.plain_bits.intersection(bits)) == len(
+                bits
+            )
+        except TypeError:  # unhashable
+            are_indices = False
+        if not are_indices:
+            bits = self.variables.indices(scope)
+            self._check_binary(bits)
         if odd not in (False, True):
             raise Refusal(f"odd is {odd!r}, but it must be True or False.")
-        self._parities.append(indices, bool(odd))
+        self._parities.variables += bits
+        self._parities.kinds.append(2 * len(bits) + (1 if odd else 0))
         self._forget_derived()
+
+    def add_parities(self, matrix: ArrayLike, odd: ArrayLike = False) -> None:
+        """Add a whole code at once: the parity checks H x = odd, modulo 2.
+
+        Parameters
+        ----------
+        matrix
+            H, of zeros and ones, dense or SciPy sparse. It has a row for each check, and a column for each
+            variable, in the order declared.
+        odd
+            As for `add_parity`: one value for all the checks, or one for each, such as a syndrome.
+
+        Examples
+        --------
+        >>> import mrf_core as mrf
+        >>> model = mrf.Model(dict.fromkeys("ABC", 2))
+        >>> model.add_parities([[1, 1, 0], [0, 1, 1]], odd=[0, 1])
+        >>> mrf.most_probable(model.given({"A": 1})).assignment
+        {'A': 1, 'B': 1, 'C': 0}
+        """
+        checks = read_checks(matrix, odd, len(self.variables))
+        self._check_binary(checks.variables)
+        if checks.odd.size:
+            self._parities = ParityBuffer(checks.after(self.parities))
+            self._forget_derived()
 
     def given(self, evidence: Mapping[Any, Any]) -> "Model":
         """Condition on evidence. The new model's Z counts only the assignments that agree with it.
@@ -291,7 +321,7 @@ class Model(KeepsReadOnly):
     @cached_property
     def parities(self) -> Parities | None:
         """The parity checks, if there are any."""
-        return self._parities.arrays() if self._parities else None
+        return self._parities.arrays()
 
     def without_parities(self) -> "Model":
         """The rest of the model, with its evidence, for a solver that reads `parities` itself."""
@@ -341,8 +371,7 @@ class Model(KeepsReadOnly):
             model._packed = (self.factor_arrays,)
         else:
             model._packed = (*self._packed, self._added.arrays()) if self._added else self._packed
-        if self._parities:
-            model._parities = copy.deepcopy(self._parities)
+        model._parities = ParityBuffer(self.parities)
         model._ties = copy.copy(self._ties)
         return model
 
@@ -380,6 +409,11 @@ class Model(KeepsReadOnly):
             self._ties.join(tie, earlier, table.shape)
         self._added.append(indices, table, potentials)
         self._forget_derived()
+
+    def _check_binary(self, indices: Iterable[int]) -> None:
+        for index in () if self.variables.common_cardinality == 2 else indices:
+            if (count := self.variables.cardinalities[index]) != 2:
+                raise Refusal(f"A parity check needs two states, but {self.variables[index]!r} has {count}.")
 
     def _forget_derived(self) -> None:
         if not _DERIVED.isdisjoint(self.__dict__):

@@ -81,6 +81,12 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         return int(counts[0]) if counts.size and counts.min() == counts.max() else None
 
     @cached_property
+    def plain_bits(self) -> frozenset[int]:
+        """The variables of two states that are named by their own index."""
+        bits = np.flatnonzero(self.cardinalities == 2).tolist() if len(self.shape) == 1 else []
+        return frozenset(bits if self._names is None else (i for i in bits if self._indices.get(i) == i))
+
+    @cached_property
     def _state_indices(self) -> dict[int, dict[Hashable, int]]:
         return {i: {name: k for k, name in enumerate(names)} for i, names in self._state_names.items()}
 

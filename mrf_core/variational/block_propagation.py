@@ -13,11 +13,12 @@ from ..model import Marginals, Model
 from . import block_kernels
 from .block_kernels import Group
 from .equations import refuse_impossible
-from .iteration import Propagation
+from .iteration import Propagation, copied
 from .kernels import slices
 from .propagation import BeliefPropagation
 
 FEWEST_FACTORS = 128
+_TURN = 4  # sweeps in one direction; turning after each takes a third more of them
 _MOST_COPIED = 2**26  # entries, where weights make one table many
 _ROOM = {False: 690.0, True: 1e5}  # the energy over T that a total can span: as a float, and to 1e-11
 _LEAST_CAP = 20.0  # by this much energy over T, a check's strongest message outweighs any bit's own
@@ -70,7 +71,7 @@ def survey(model: Model, maximum: bool, temperature: float) -> Survey | None:
 class BlockPropagation(Propagation):
     """Loopy belief propagation, a block of factors at a time. `start_propagation` returns one where it suits.
 
-    Each lane has its own run of the factors, which sweeps go along forwards and backwards by turns.
+    Each lane has its own run of the factors, which sweeps go along forwards, and after a few backwards.
     """
 
     def __init__(self, model: Model, found: Survey, **options: Any) -> None:
@@ -126,8 +127,11 @@ class BlockPropagation(Propagation):
         return group
 
     def _update(self, first: int, stop: int) -> bool:
+        if self._lent:
+            self._groups = [group._replace(messages=copied(group.messages)) for group in self._groups]
+            self._lent = False
         send, moved = block_kernels.max_send if self._maximum else block_kernels.sum_send, False
-        settings = self.iterations % 2 == 1, self._read, self._totals, self.damping, self._tolerance
+        settings = self.iterations // _TURN % 2 == 1, self._read, self._totals, self.damping, self._tolerance
         for group in self._groups:
             blocks = len(group.members)
             moved |= send(group, max(first, 0), min(stop, blocks), *settings)
@@ -158,7 +162,8 @@ class BlockPropagation(Propagation):
         return float(log_z) - self._survey.offset / self.temperature
 
     def _to_factors(self) -> Callable[[], Floats]:
-        groups = [group._replace(messages=group.messages.copy(), tables=None) for group in self._groups]
+        self._lent = True
+        groups = [group._replace(tables=np.empty(0)) for group in self._groups]
         return partial(_to_factors, groups, self._totals.copy(), self._maximum, min(self.temperature, 1.0))
 
     def _decode(self) -> Ints:
@@ -192,7 +197,7 @@ def _alike(keys: Ints) -> Iterator[Ints]:
 def _striped(factors: Ints) -> Ints:
     """A run of the factors for each lane. Those that do not divide evenly make up the first block."""
     extra = (factors.size - 1) % LANES + 1
-    members = np.full(((factors.size - extra) // LANES + 1, LANES), -1, np.int64)
+    members = np.full(((factors.size - extra) // LANES + 1, LANES), -1, np.int32)
     members[0, :extra], members[1:] = factors[:extra], factors[extra:].reshape(LANES, -1).T
     return members
 

@@ -30,6 +30,7 @@ class Rows(NamedTuple):
     entries: Ints  # (entries, 3): a sending state, and the level of its term for each of the two
     values: Floats  # (levels,) when all edges weigh the same; the first adds nothing and the last is the cap
     edge_values: Floats  # otherwise (2, H + 1, levels, C), horizontal then vertical, by the later pixel
+    dense: Floats  # (2, ⌈K/2⌉, K, 2): all the terms in place of a list, if it would leave few out
     gathered: Floats  # scratch (K · LANES,)
     sent: Floats  # scratch (K · LANES,)
 
@@ -77,11 +78,17 @@ def _through_table(
 ) -> Lanes:
     """Make the messages from the gathered terms and their total. Returns the messages' own total."""
     start, entries, states = rows.entry_start[way & 1], rows.entries, rows.unary.shape[1]
+    dense = rows.dense[way & 1]
     capped = times(maximum, _level(rows, row, way, x, rows.values.size - 1), gathered)
     total = spread(np.inf if maximum else 0.0)
     for pair in range(start.size - 1):  # two states share each load
         even = odd = capped
         _fetch_share(rows, ahead, way, x, pair)
+        if rows.dense.size:
+            for state in range(states):
+                source = load(rows.gathered, (state * LANES,))
+                even = plus(maximum, even, times(maximum, spread(dense[pair, state, 0]), source))
+                odd = plus(maximum, odd, times(maximum, spread(dense[pair, state, 1]), source))
         for entry in range(start[pair], start[pair + 1]):
             source = load(rows.gathered, (entries[entry, 0] * LANES,))
             even = plus(maximum, even, times(maximum, _level(rows, row, way, x, entries[entry, 1]), source))

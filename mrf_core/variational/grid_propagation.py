@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..model import GridTerms, Marginals, Model
 from . import grid_kernels
 from .grid_kernels import DOWN, LEFT, MARGIN, RIGHT, UP
-from .iteration import Propagation
+from .iteration import Propagation, copied
 
 _WIDEST_RANGE = 120  # of an edge's E/T: a product of five such probabilities stays a normal number
 
@@ -44,7 +44,6 @@ class GridPropagation(Propagation, Realigned):
         self._terms = terms = model.grid_terms
         height, width, states = terms.unary.shape
         self.sweep_length, self._step_cost = height, width * states * (states + 16) // 4
-        self._lent = False  # whether a result shares the messages
         columns, neutral = 2 * MARGIN + width + -width % LANES, 0.0 if self._maximum else 1.0
         self._pixels = np.s_[..., MARGIN : MARGIN + width]
         padded = aligned((height, states, columns), 0.0)
@@ -80,9 +79,7 @@ class GridPropagation(Propagation, Realigned):
 
     def _update(self, first: int, stop: int) -> bool:
         if self._lent:
-            messages = aligned(self._rows.messages.shape, 0.0)
-            messages[:] = self._rows.messages
-            self._rows, self._lent = self._rows._replace(messages=messages), False
+            self._rows, self._lent = self._rows._replace(messages=copied(self._rows.messages)), False
         sweep = grid_kernels.max_sweep if self._maximum else grid_kernels.sum_sweep
         floor = self.temperature if self._maximum else 0.0
         return sweep(self._rows, first, stop, self.iterations % 2 == 1, self.damping, self._tolerance, floor)
@@ -93,7 +90,7 @@ class GridPropagation(Propagation, Realigned):
             energies /= -self.temperature
         return np.exp(energies, out=energies)
 
-    def _table(self, columns: int) -> tuple[Ints, Ints, Floats, Floats]:
+    def _table(self, columns: int) -> tuple[Ints, Ints, Floats, Floats, Floats]:
         table, height = self._terms.pairwise, len(self._terms.unary)
         negated, level_of = np.unique(table.min() - table, return_inverse=True)
         energies, states = -np.append(negated, negated[0]), len(table)
@@ -114,7 +111,10 @@ class GridPropagation(Propagation, Realigned):
         if not self._maximum:  # the cap is counted for every entry, so the others add only their excess
             for potentials in (self._potentials(values), np.moveaxis(self._potentials(edge_values), 2, 0)):
                 potentials[:-1] -= potentials[-1]
-        return entry_start, entries, values, edge_values
+        dense = values[levels].reshape(2, -1, 2, states).transpose(0, 1, 3, 2).copy()
+        if weights.size or len(entries) < 0.8 * len(pairs) * states:
+            return entry_start, entries, values, edge_values, dense[:, :0].copy()
+        return np.zeros_like(entry_start), entries, values, edge_values, dense
 
     def _combined(self) -> Floats:
         """Each pixel's unary term with its four messages."""

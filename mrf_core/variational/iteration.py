@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from .._numba.memory import aligned
 from ..arrays import Floats, Ints
 from ..checks import check_choice, check_count, check_number, check_temperature
 from ..errors import Refusal
@@ -175,6 +176,12 @@ class Iteration(FixedPoint):
             self._advance_to(stop)
 
 
+def copied(messages: Floats) -> Floats:
+    twin = aligned(messages.shape, 0.0)
+    twin[:] = messages
+    return twin
+
+
 def check_damping(damping: float | None) -> float | None:
     if damping is not None and not 0 <= check_number("damping", damping) < 1:
         raise Refusal(f"damping is {damping}, but it must be at least 0 and below 1.")
@@ -199,6 +206,7 @@ class Propagation(Iteration):
         self._parallel = check_choice("schedule", schedule, ["sequential", "parallel"]) == "parallel"
         self._chosen_damping = check_damping(damping)
         self._loopy = True
+        self._lent = False  # whether a result shares the messages, so that an update must copy them first
         self._start_messages(model)
 
     @property

@@ -116,7 +116,7 @@ def belief_propagation(
         T, in P(x) ∝ exp(−E(x)/T).
     schedule
         "sequential" uses each message as soon as it is made. "parallel", or flooding, makes all of a sweep's
-        from the last sweep's; it usually takes about twice as many.
+        from the last sweep's; it usually needs more sweeps.
 
     Returns
     -------

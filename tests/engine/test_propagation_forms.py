@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import mrf_core as mrf
 from mrf_core.variational import BeliefPropagation, kernels, start_mean_field, start_propagation
@@ -92,6 +93,24 @@ def test_checks_on_loops_act_as_their_tables():
         assert ours.marginals.flat == pytest.approx(theirs.marginals.flat, abs=1e-12)
         assert ours.log_z == pytest.approx(theirs.log_z)
         assert mrf.belief_propagation(model, "max").energy < np.inf
+
+
+def test_a_matrix_adds_the_checks_of_its_rows():
+    matrix, odd = np.array([[1, 0, 1, 1], [0, 0, 0, 0], [0, 1, 1, 0]]), [1, 0, 0]
+    untidy = sparse.csr_matrix(([1, 1, 0, 1, 1, 1], [3, 0, 1, 2, 2, 1], [0, 4, 4, 6]))
+    for form in (matrix, matrix.tolist(), matrix > 0, sparse.coo_array(matrix), untidy):
+        model = mrf.Model({1: 2, 0: 2, 2: 2, "D": 2})
+        model.add_parity([2, 0])
+        model.add_parities(form, odd)
+        model.given({}).add_parity([2])
+        model.add_parity([2], odd=True)
+        assert [each.scope for each in model.factors] == [(2, 0), (1, 2, "D"), (), (0, 2), (2,)]
+        assert model.parities.odd.tolist() == [0, 1, 0, 0, 1]
+    for bad, cause in [((2 * matrix,), "only 0 and 1"), ((matrix.T,), "columns"), ((matrix, [1]), "odd")]:
+        with pytest.raises(mrf.Refusal, match=cause):
+            model.add_parities(*bad)
+    with pytest.raises(mrf.Refusal, match="two states"):
+        mrf.Model({0: 2, 1: 3}).add_parities([[1, 1]])
 
 
 def test_a_very_long_check():

@@ -40,6 +40,7 @@ class CodesState(LabState):
         if not set(self.flipped.upper()) <= set(hamming.BITS):
             raise Refusal("flipped must hold only the letters A to G, such as B or BE.")
         self.rest()
+        self.original = transmission.original()
 
     @param.depends("running", watch=True)
     def _run_again(self) -> None:

@@ -19,6 +19,8 @@ MOST_ITERATIONS = 100
 SCANNED = (2, 5, 7, 7.5, 8, 8.5, 9, 10, 12, 15)  # per cent
 # In per cent: where propagation fails on an endless (3, 6) code, and where capacity falls to the rate of ½.
 THRESHOLD, SHANNON_LIMIT = 8.4, 11.0
+# Where the three checks start on each ring. No loop of the factor graph then has fewer than ten edges.
+_SHIFTS = ((0, 0, 0, 0, 0, 0), (0, 877, 567, 34, 783, 747), (0, 179, 91, 883, 22, 554))
 
 
 class Code(NamedTuple):
@@ -55,11 +57,12 @@ def original() -> Bools:
 
 @cache
 def code() -> Code:
-    """A quasi-cyclic code: the bits lie on six rings, and three combs with a tooth on each turn round them."""
+    """A quasi-cyclic code: the bits lie on six rings, and three checks are turned round them, bit by bit."""
     picture = original()
     ring = picture.size // 3
-    teeth = np.random.default_rng(0).integers(ring, size=(3, 1, 6))
-    scopes = ((teeth + np.arange(ring)[:, None]) % ring + ring * np.arange(6)).reshape(-1, 6)
+    scopes = ((np.array(_SHIFTS)[:, None] + np.arange(ring)[:, None]) % ring + ring * np.arange(6)).reshape(
+        -1, 6
+    )
     equations = Equations(scopes.tolist(), [False] * len(scopes))
     word = np.zeros(2 * picture.size, np.uint8)
     pixels = np.delete(np.arange(word.size), equations.pivots)[: picture.size].reshape(SHAPE)

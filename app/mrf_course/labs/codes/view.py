@@ -8,7 +8,7 @@ from ...experiment.pictures import CREDITS
 from ...ui.images import percent
 from .hamming import CHECKS, SENT
 from .state import CodesState
-from .transmission import PICTURE, SCANNED, SHANNON_LIMIT, THRESHOLD, original, scan
+from .transmission import PICTURE, SCANNED, SHANNON_LIMIT, THRESHOLD, scan
 
 _PLACES = {
     **{"A": (0.5, 0.58), "B": (0.13, 0.3), "C": (0.87, 0.3), "D": (0.5, 1.0)},
@@ -63,8 +63,8 @@ def _controls(state: CodesState) -> h.Node:
         ui.slider(state, "iterations"),
         ui.seed(state),
         ui.hint(
-            f"{original().size:,} pixels travel as {2 * original().size:,} bits. Each bit is in 3 checks, and "
-            f"each check has 6 bits. Grey is doubt. {CREDITS[PICTURE]}."
+            f"{state.original.size:,} pixels travel as {2 * state.original.size:,} bits. Each bit is in 3 "
+            f"checks, and each check has 6 bits. Grey is doubt. {CREDITS[PICTURE]}."
         ),
     ]
 
@@ -80,7 +80,7 @@ def _readouts(state: CodesState) -> h.Node:
             ui.readout("Broken checks", str(broken), name="broken"),
         )
     sent, at = state.sent, state.iteration
-    by_majority = (sent.by_majority != original()).mean()
+    by_majority = (sent.by_majority != state.original).mean()
     return ui.readouts(
         ui.readout("Wrong: no code", percent(sent.wrong[0]), name="wrong-received"),
         ui.readout("Wrong: repetition", percent(by_majority), tone="series-2", name="wrong-repetition"),
