@@ -58,7 +58,7 @@ def survey(model: Model, maximum: bool, temperature: float) -> Survey | None:
         if cap < widest + _LEAST_CAP or lengths.min() < 2:
             return None
     if model.variables.common_cardinality:
-        shapes = [np.arange(pairs)] if pairs else []
+        shapes: list[Ints] = [np.arange(pairs)] if pairs else []
     else:
         rows, columns = flat.cardinalities[flat.scope_variables].astype(np.int64).reshape(-1, 2).T
         shapes = list(_alike(rows << 32 | columns))
@@ -81,7 +81,7 @@ class BlockPropagation(Propagation):
     def _start_messages(self, model: Model) -> None:
         flat, checks, found = model.without_parities().flat, model.parities, self._survey
         one, zero = (0.0, np.inf) if self._maximum else (1.0, 0.0)
-        self._groups = []
+        self._groups: list[Group] = []
         for pairs in found.pairs:
             shape = _shape(model, pairs)
             tables = aligned((_table_blocks(model, pairs), shape.prod() * LANES), 0.0)

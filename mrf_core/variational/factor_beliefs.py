@@ -38,7 +38,10 @@ class FactorBeliefs(NamedTuple):
             energies = -softness * np.log(marginals.flat)
         sources, tabled = variables.state_start[factors.scope_variables], np.zeros(arities.size)
         if self.to_factors is not None:
-            joined, tabled[arities > 1] = (arities > 1).repeat(arities), 1 / max(self.temperature, 1.0)
+            joined, tabled[arities > 1] = (
+                (arities > 1).repeat(arities.astype(np.intp)),
+                1 / max(self.temperature, 1.0),
+            )
             sources[joined] = energies.size + starts(states[joined])[:-1]
             energies = np.append(energies, self.to_factors())
         for first, stop in slices(arities.size, np.diff(start).max(initial=1)):

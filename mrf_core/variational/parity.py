@@ -31,7 +31,7 @@ def with_checks(flat: Flat, checks: Parities | None, softness: float) -> tuple[F
     """Append the checks to the factors. Like any factor, one on fewer than two variables is folded in."""
     if checks is None:
         return flat, NO_CHECKS
-    lengths, unary = np.diff(checks.start), flat.unary.copy()
+    lengths, unary = np.diff(checks.start).astype(np.intp), flat.unary.copy()
     single, kept = lengths == 1, lengths > 1
     unary[flat.state_start[checks.variables[checks.start[:-1][single]]] + ~checks.odd[single]] = np.inf
     variables, count = checks.variables[kept.repeat(lengths)], np.count_nonzero(kept)

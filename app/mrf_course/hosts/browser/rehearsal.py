@@ -54,6 +54,11 @@ def _solvers() -> None:
     for model in (*grids, ring):
         can_expand(model)
         mrf.expansion(model)
+    code = mrf.grid(rng.random((12, 12, 2)), 1 - np.eye(2))
+    code.add_parity([(0, 0), (0, 1), (1, 1)])
+    for mode in ("sum", "max"):
+        _ = mrf.belief_propagation(code, mode).factor_marginals
+        BeliefPropagation(code, mode=mode).sweep().result()
     can_expand(tied)
     with suppress(mrf.TooWide):
         mrf.exact(grids[1])

@@ -31,10 +31,10 @@ def decode(flipped: str, noise: float, steps: int) -> Decoding:
     """The checks take turns, and in its step each writes to all its bits."""
     received = {bit: value ^ (bit in flipped) for bit, value in SENT.items()}
     model = mrf.Model(dict.fromkeys(BITS, 2))
-    for bit, value in received.items():
-        model.add_factor([bit], channel(noise)[value])
-    for scope in CHECKS.values():
-        model.add_parity(list(scope))
+    for name, value in received.items():
+        model.add_factor([name], channel(noise)[value])
+    for bits in CHECKS.values():
+        model.add_parity(list(bits))
 
     solver, sender, heard, told = BeliefPropagation(model), "", {}, {}
     for step in range(steps):

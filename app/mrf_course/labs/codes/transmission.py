@@ -96,9 +96,8 @@ def transmit(noise: float, seed: int) -> Transmission:
     received = guesses[0]
     copies = picture ^ (np.random.default_rng([seed, 1]).random((2, *SHAPE)) < noise)
     by_majority, wrong = copies.sum(axis=0) + received > 1, (guesses != picture).mean(axis=(1, 2))
-    return Transmission(
-        *map(frozen, (received.copy(), by_majority, np.array(beliefs), wrong, np.array(broken)))
-    )
+    arrays: list[np.ndarray] = [received.copy(), by_majority, np.array(beliefs), wrong, np.array(broken)]
+    return Transmission(*map(frozen, arrays))
 
 
 @shared
