@@ -54,7 +54,8 @@ def survey(model: Model, maximum: bool, temperature: float) -> Survey | None:
         cap /= np.bincount(checks.variables).max(initial=1)
         if np.isinf(excess).any():  # a check with one free bit makes a hard zero
             first = flat.state_start[checks.variables]
-            lengths = np.diff(starts(excess[first] + excess[first + 1] < np.inf)[checks.start])
+            free = (excess[first] + excess[first + 1] < np.inf).astype(np.int8)
+            lengths = np.diff(starts(free)[checks.start])
         if cap < widest + _LEAST_CAP or lengths.min() < 2:
             return None
     if model.variables.common_cardinality:

@@ -43,7 +43,8 @@ class Workspace(NamedTuple):
         size = (flat.scope_strides[first] * flat.cardinalities[flat.scope_variables[first]]).max(
             initial=states
         )
-        return cls(flat, incidence, checks, np.empty(size, np.int64), *np.empty((2, size)), np.empty(states))
+        entries, values, terms = np.empty(size, np.int64), np.empty(size), np.empty(size)
+        return cls(flat, incidence, checks, entries, values, terms, np.empty(states))
 
     def variable_cost(self) -> int:
         """The most table entries that updating one variable reads."""
