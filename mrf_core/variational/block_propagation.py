@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints, starts
 from ..model import Marginals, Model
 from . import block_kernels
 from .block_kernels import Group
-from .equations import refuse_impossible
+from .equations import refuse_impossible, repaired
 from .iteration import Propagation, copied
 from .kernels import slices
 from .propagation import BeliefPropagation
@@ -168,8 +168,14 @@ class BlockPropagation(Propagation):
         return partial(_to_factors, groups, self._totals.copy(), self._maximum, min(self.temperature, 1.0))
 
     def _decode(self) -> Ints:
+        beliefs = self.marginals
+        if self.converged:  # then, but for ties, the variables' own choices fit together
+            labels, rows = beliefs.array.argmax(axis=-1).ravel(), self.model.variables.state_start[:-1]
+            best = beliefs.flat[rows + labels].repeat(self.model.variables.cardinalities)
+            if np.count_nonzero(beliefs.flat > (1 - 1e-6) * best) == labels.size:
+                return repaired(self.model, labels, beliefs.flat[rows + labels])
         general = BeliefPropagation(self.model, mode="max", temperature=self.temperature)
-        return general.decode_from(self._to_factors()(), self.marginals)
+        return general.decode_from(self._to_factors()(), beliefs)
 
 
 def _to_factors(groups: list[Group], totals: Floats, maximum: bool, softness: float) -> Floats:

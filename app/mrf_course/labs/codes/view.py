@@ -11,7 +11,7 @@ from .state import CodesState
 from .transmission import PICTURE, SCANNED, SHANNON_LIMIT, THRESHOLD, scan
 
 _PLACES = {
-    **{"A": (0.5, 0.58), "B": (0.13, 0.3), "C": (0.87, 0.3), "D": (0.5, 1.0)},
+    **{"A": (0.5, 0.52), "B": (0.1, 0.22), "C": (0.9, 0.22), "D": (0.5, 1.0)},
     **{"E": (0.5, 0.0), "F": (0.0, 1.0), "G": (1.0, 1.0)},
 }
 _NOISES = np.linspace(0, 15, 31)
@@ -37,7 +37,7 @@ def view(state: CodesState) -> h.Node:
     charts = ui.row(
         ui.card("Decoding", _progress(state), when=large, name="progress"),
         ui.card("The threshold", _threshold(state), when=large, name="threshold", grow=1.3),
-        grow=1.25,
+        grow=1.1,
     )
     seven_bits = ui.row(
         ui.card("", ui.live(lambda: small() and _graph(state)), when=small, name="graph", grow=1.6),
@@ -46,11 +46,9 @@ def view(state: CodesState) -> h.Node:
             ui.card("", ui.live(lambda: small() and _update(state)), when=small, grow=0, name="update"),
         ),
     )
-    return h.div(".codes")[
-        ui.dashboard(
-            pictures, charts, seven_bits, readouts=lambda: _readouts(state), controls=lambda: _controls(state)
-        )
-    ]
+    return ui.dashboard(
+        pictures, charts, seven_bits, readouts=lambda: _readouts(state), controls=lambda: _controls(state)
+    )
 
 
 def _controls(state: CodesState) -> h.Node:
@@ -117,7 +115,7 @@ def _graph(state: CodesState) -> h.Node:
     ]
     channels = [ui.Square((bit,), f"The channel's factor on {bit}") for bit in SENT]
     return [
-        ui.graph(nodes, [], squares=checks + channels, label="The code's factor graph", size=(480, 420)),
+        ui.graph(nodes, [], squares=checks + channels, label="The code's factor graph", size=(520, 440)),
         ui.legend(
             ("ring", "estimate", "arc: belief in 1"),
             ("dashed", "bad", "flipped"),
