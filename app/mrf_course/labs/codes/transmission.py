@@ -17,8 +17,7 @@ from ...experiment.sharing import shared
 PICTURE, SHAPE = "horse.png", (48, 64)
 MOST_ITERATIONS = 100
 SCANNED = (2, 5, 7, 7.5, 8, 8.5, 9, 10, 12, 15)  # per cent
-# In per cent: where propagation fails on an endless (3, 6) code, and where capacity falls to the rate of ½.
-THRESHOLD, SHANNON_LIMIT = 8.4, 11.0
+SHANNON_LIMIT = 11.0  # per cent: the noise at which the channel's capacity falls to the code's rate of ½
 # Where the three checks start on each ring. No loop of the factor graph then has fewer than ten edges.
 _SHIFTS = ((0, 0, 0, 0, 0, 0), (0, 877, 567, 34, 783, 747), (0, 179, 91, 883, 22, 554))
 

@@ -8,7 +8,7 @@ from ...experiment.pictures import CREDITS
 from ...ui.images import percent
 from .hamming import CHECKS, SENT
 from .state import CodesState
-from .transmission import PICTURE, SCANNED, SHANNON_LIMIT, THRESHOLD, scan
+from .transmission import PICTURE, SCANNED, SHANNON_LIMIT, scan
 
 _PLACES = {
     **{"A": (0.5, 0.52), "B": (0.1, 0.22), "C": (0.9, 0.22), "D": (0.5, 1.0)},
@@ -40,11 +40,12 @@ def view(state: CodesState) -> h.Node:
         grow=1.1,
     )
     seven_bits = ui.row(
-        ui.card("", ui.live(lambda: small() and _graph(state)), when=small, name="graph", grow=1.6),
         ui.column(
-            ui.card("Chance of 1", ui.live(lambda: small() and _table(state)), when=small, name="beliefs"),
+            ui.card("", ui.live(lambda: small() and _graph(state)), when=small, name="graph"),
             ui.card("", ui.live(lambda: small() and _update(state)), when=small, grow=0, name="update"),
+            grow=1.6,
         ),
+        ui.card("Chance of 1", ui.live(lambda: small() and _table(state)), when=small, name="beliefs"),
     )
     return ui.dashboard(
         pictures, charts, seven_bits, readouts=lambda: _readouts(state), controls=lambda: _controls(state)
@@ -52,12 +53,11 @@ def view(state: CodesState) -> h.Node:
 
 
 def _controls(state: CodesState) -> h.Node:
-    shared = [ui.choice(state, "mode"), ui.transport(state)]
+    shared = [ui.choice(state, "mode"), ui.transport(state), ui.slider(state, "noise")]
     if state.mode == "bits":
-        return [shared, ui.slider(state, "noise"), ui.hint("Click a bit to make the channel flip it.")]
+        return [shared, ui.hint("Click a bit to make the channel flip it.")]
     return [
         shared,
-        ui.slider(state, "noise", marks={THRESHOLD: f"{THRESHOLD:g}", SHANNON_LIMIT: f"{SHANNON_LIMIT:g}"}),
         ui.slider(state, "iterations"),
         ui.seed(state),
         ui.hint(
