@@ -11,7 +11,7 @@ from ..errors import Refusal
 from ..model import Variables
 from ..model.labelled import labelled_items
 from ..model.variables import listed
-from .data import MISSING, cells_of, checked_shape, column_labels, missing_cells
+from .data import MISSING, are_spins, as_columns, cells_of, checked_shape, column_labels, missing_cells
 
 MAX_COLUMNS = 1000
 MAX_STATES = 32  # in one column
@@ -22,10 +22,7 @@ _FEW = 10  # distinct values, too few to call a column an id or a measurement
 
 def as_variables(data: Any) -> tuple[Variables, Ints]:
     """A variable for each column, and the table as state indices. It refuses what is not categorical."""
-    labels = column_labels(data)
-    if type(data) in (list, tuple) and labels and all(isinstance(row, dict) for row in data):
-        data = {label: [row.get(label) for row in data] for label in {key: 0 for row in data for key in row}}
-        labels = list(data)
+    labels = column_labels(data := as_columns(data))
     table, by_name = cells_of(data)
     count, width = checked_shape(table, None, "variable").shape
     if width > MAX_COLUMNS or table.size > MAX_CELLS:
@@ -37,7 +34,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
         raise Refusal(f"More than one column is named {listed(twice)}. Give each a name of its own.")
     names, given = labels or range(width), dict(labelled_items(data) or ())
     rows, declared, faults = np.full(table.shape, MISSING, np.int32), {}, {}
-    is_spins = not by_name and bool((np.isnan(table) | (np.abs(table) == 1)).all() and (table < 0).any())
+    by_name = by_name or are_spins(table)
     for index, name in enumerate(names):
         seen = ~missing_cells(table[:, index])
         cells = table[seen, index].tolist()
@@ -45,14 +42,14 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
             states = _sorted_states(cells)
         except TypeError:
             raise Refusal(f"Column {name!r} holds lists or the like. Give one value in each cell.") from None
-        if fault := _fault(states, len(cells), by_name or is_spins):
+        if fault := _fault(states, len(cells), by_name):
             faults.setdefault(fault, []).append(name)
             continue
         # A category that no row has is still a state, which later data may hold.
         categories = getattr(getattr(given.get(name), "dtype", None), "categories", None)
         if categories is not None and len(categories) <= MAX_STATES:
             states = list(categories)
-        if not (by_name or is_spins):
+        if not by_name:
             states = list(range(states[-1] + 1))
         declared[name] = len(states) if _are_indices(states) else states
         rows[seen, index] = list(map({state: code for code, state in enumerate(states)}.get, cells))

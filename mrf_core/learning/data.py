@@ -1,6 +1,7 @@
 """Checks on tables of training data. Each error names the row and the column, counted from 0."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -21,14 +22,16 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
 
     The `hidden` variables need no columns, and are `MISSING` whatever the data hold.
     """
-    if isinstance(data, np.ndarray) and data.ndim == 3 and data.shape[1:] == variables.shape:
-        data = data.reshape(len(data), len(variables))
+    if len(variables.shape) == 2 and labelled_items(data) is None:  # a grid takes pictures, or just one
+        pictures = as_cells(data)
+        if pictures.ndim <= 3 and pictures.shape[-2:] == variables.shape:
+            data = (data if isinstance(data, np.ndarray) else pictures).reshape(-1, len(variables))
     unseen = np.zeros(len(variables), bool)
     unseen[variables.indices(hidden)] = True
     names: Any = variables
     if unseen.any():
         names = [name for name, is_unseen in zip(variables, unseen, strict=True) if not is_unseen]
-    table, by_name = cells_of(data, names)
+    table, by_name = cells_of(as_columns(data), names)
     if table.shape[1:] != unseen.shape:
         table = checked_shape(table, len(names), "variable")[:, np.maximum(np.cumsum(~unseen) - 1, 0)]
     missing = missing_cells(checked_shape(table, len(variables), "variable"))
@@ -45,6 +48,13 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     return rows
 
 
+def as_columns(data: Any) -> Any:
+    """A list of dicts as a dict of columns, in which an absent key is missing. Anything else is unchanged."""
+    if type(data) not in (list, tuple) or not data or not all(isinstance(row, dict) for row in data):
+        return data
+    return {label: [row.get(label) for row in data] for label in dict.fromkeys(chain.from_iterable(data))}
+
+
 def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:
     """An array of `data`, and whether it names states. A gap never changes how the other cells are read."""
     table, labelled = _cells(data, names)
@@ -59,6 +69,11 @@ def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:
     if missing.any() and all(issubclass(kind, Real) and kind is not bool for kind in kinds):
         return np.where(missing, np.nan, table).astype(float), False
     return table, True
+
+
+def are_spins(table: NDArray[Any]) -> bool:
+    """Whether a plain table holds −1 and +1, which cannot be indices."""
+    return table.dtype.kind in "if" and bool((table < 0).any() and (np.isnan(table) | (abs(table) == 1)).all())
 
 
 def missing_cells(table: NDArray[Any]) -> Bools:

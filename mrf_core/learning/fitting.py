@@ -22,11 +22,11 @@ from ..elimination.tree import MAX_MEMORY, Tree
 from ..errors import Refusal
 from ..model import Model
 from ..model.model import check_model
+from .centring import Centring
 from .data import MISSING, along_rows, as_states
 from .likelihood import observed_rows
 from .pseudo import Completed, frequencies, is_dense, pseudo_loss
 from .quasi_newton import QuasiNewton
-from .regressions import Centring
 from .statistics import Expectation
 from .tables import Tables
 from .training import Trainer
@@ -201,8 +201,8 @@ class Fitter(Trainer):
         self._hidden = [variables[index] for index in variables.indices(hidden)]
         rows = as_states(data, variables, self._hidden)
         self._data = observed_rows(model, rows, _as_shares(along_rows(weights, data), len(rows)))
-        unseen = (self._data[0] == MISSING).all(axis=0)
-        self._has_hidden, self._rounds = bool(unseen.any()), 0
+        latent = tables.latent((self._data[0] == MISSING).all(axis=0))
+        self._has_hidden, self._rounds = bool(latent.size), 0
         self._centring: Centring | None = None
 
         self.method = "pseudo-likelihood"
@@ -217,7 +217,7 @@ class Fitter(Trainer):
             self._expectation = Expectation(tables.blank, variables, *self._data, max_memory)
         elif self._has_hidden:
             raise Refusal(
-                f"Variable {variables[int(unseen.argmax())]!r} is hidden, and pseudo-likelihood cannot "
+                f"Variable {variables[int(latent[0])]!r} is hidden, and pseudo-likelihood cannot "
                 "fit a hidden variable. The likelihood can, in a model narrow enough for exact inference."
             )
         else:
@@ -320,19 +320,20 @@ class Fitter(Trainer):
 
     def _prepare_pseudo_likelihood(self) -> None:
         tables, (rows, shares, _) = self._tables, self._data
-        self._completed = Completed(rows, shares, self._rng)
+        self._completed = Completed(rows, shares)
         self._rounds = self._completed.rounds(error=1e-4)
         self._penalty *= (
             tables.arities
         )  # an entry is in one conditional for each variable, so it pays for each
         if is_dense(tables.model(self.parameters), len(rows)) and (own := tables.own_tables()) is not None:
-            self._centring = Centring(self._variables, frequencies(self._variables, rows, shares, 1e-9), own)
+            means = frequencies(self._variables, rows, shares, 1e-9)
+            self._centring = Centring(self._variables, means, own, least_norm=not self._penalty.any())
         self._draw(self.parameters)
 
     def _draw(self, energies: Floats) -> None:
         model, data = self._tables.model(energies), self._completed
         if data.fraction:
-            data.draw(model, 10)
+            data.draw(model, 10, self._rng)
         self._conditionals, counts = pseudo_loss(model, data, self._data[2])
         self._seen = self._tables.arities * counts
 
@@ -348,7 +349,10 @@ class Fitter(Trainer):
     def _pseudo_loss(self, point: Floats) -> tuple[float, Floats, Floats]:
         factors = self._tables.factors(energies := self._energies(point))
         loss, gradient, curvature = self._penalised(energies, *self._conditionals(factors), self._seen)
-        return loss, self._centring.gradient(factors, gradient) if self._centring else gradient, curvature
+        if self._centring is None:
+            return loss, gradient, curvature
+        # Centred entries move together, so their own frequencies overstate how much they differ.
+        return loss, self._centring.gradient(factors, gradient), np.sqrt(curvature, out=curvature)
 
     def _penalised(
         self, energies: Floats, loss: float, gradient: Floats, seen: Floats

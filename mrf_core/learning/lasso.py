@@ -6,32 +6,31 @@ import numpy as np
 
 from ..arrays import Floats, Ints, frozen
 from ..model import FactorArrays, Model, Variables
-from .data import distinct_rows
+from .centring import Centring
+from .data import MISSING, distinct_rows
 from .pseudo import Completed, frequencies
-from .regressions import Centring, Regressions
+from .regressions import Regressions
 from .statistics import entries_of
 
 _MOST_STEPS = 1000
-_RELIEF = 1.0  # the strength, in penalties, at which an edge's second penalty is half of its first
-_RIDGE = 1.0
+_RELIEF = 0.4  # the strength, in penalties, at which an edge's second penalty is half of its first
+_PILOT = 0.25  # the tolerance of the first fit, which only sets the second's penalties
 
 
 class GroupLasso:
     """Minimises −pseudo-likelihood + penalty · Σ unit · ‖table‖ over the edges, from its last solution.
 
     The unit makes the penalty a correlation: an edge between binary variables stays out while the
-    correlation left for it to explain is below the penalty.
+    correlation left for it to explain is below the penalty. `tolerance` is in units of a chance correlation.
     """
 
     def __init__(self, variables: Variables, rows: Ints, rng: np.random.Generator, tolerance: float) -> None:
         count, states = len(variables), variables.cardinalities.astype(np.intp)
-        self._variables, self._ridge, self._tolerance = (
-            variables,
-            _RIDGE / len(rows),
-            tolerance / len(rows) ** 0.5,
-        )
+        self._variables, self._tolerance = variables, tolerance
+        self._ridge, self._chance = 1 / len(rows), len(rows) ** -0.5
         distinct, shares, _ = distinct_rows(rows, np.full(len(rows), 1 / len(rows)))
-        self._data = Completed(distinct, shares, rng)
+        self._data = Completed(distinct, shares)
+        self._rng = rng
         self._regressions = Regressions(variables, self._data.rows, self._data.seen, self._data.shares)
 
         first, second = np.triu_indices(count, 1)
@@ -42,31 +41,32 @@ class GroupLasso:
         self._starts = self._factors.table_start.astype(np.intp)
 
         means = frequencies(variables, distinct, shares, 1 / len(rows))
-        self._centring = Centring(variables, means, self._starts[:count])
+        self._centring = Centring(variables, means, self._starts[:count], least_norm=False)
         variance = 1 - np.add.reduceat(means**2, self._starts[:count])
         steepest = np.minimum(variance, np.maximum.reduceat(means, self._starts[:count]))
-        self._noise = np.append(np.sqrt(variance), 2 * np.sqrt(variance[first] * variance[second]))
+        shown = (shares @ (distinct != MISSING)).clip(1 / len(rows))
+        self._shown = np.append(shown, shown[first] * shown[second])
+        self._noise = np.sqrt(self._shown * np.append(variance, 4 * variance[first] * variance[second]))
         self._unit = self._noise * (arities - 1)
         self._stiffness = np.append(steepest, 2 * steepest[first] * steepest[second]) + self._ridge
         self._curvature = self._stiffness.repeat(self._sizes)
         self._curvature[: means.size] = means + self._ridge
         self._independent = -np.log(means)
         self._plain = self._point = np.pad(self._independent, (0, self._curvature.size - means.size))
-        self._rate = 1.0
 
     def fit(self, penalty: float, error: float) -> None:
         """The lasso shrinks true edges, and false ones make up for it. So a second fit spares the strong."""
         for _ in range(max(1, self._data.rounds(error))):
             if self._data.fraction:
-                self._data.draw(self.model(), 3)
+                self._data.draw(self.model(), 3, self._rng)
                 self._regressions = Regressions(
                     self._variables, self._data.rows, self._data.seen, self._data.shares
                 )
-            self._plain = self._descend(self._plain, penalty * self._unit)
-            strengths = self._norms(self._plain) * self._stiffness / self._noise
+            self._plain = self._descend(self._plain, penalty * self._unit, _PILOT)
+            strengths = self._norms(self._plain) * self._stiffness * self._shown / self._noise
             relief = 1 + strengths / (_RELIEF * penalty) if penalty else 1
             start = self._point if self._point[self._independent.size :].any() else self._plain
-            self._point = self._descend(start, penalty * self._unit / relief)
+            self._point = self._descend(start, penalty * self._unit / relief, self._tolerance)
 
     def model(self) -> Model:
         """With a table for each variable, and one for each edge that is kept."""
@@ -78,10 +78,10 @@ class GroupLasso:
             self._variables, FactorArrays.pack(arities[kept], scopes, self._sizes[kept], tables)
         )
 
-    def _descend(self, point: Floats, thresholds: Floats) -> Floats:
+    def _descend(self, point: Floats, thresholds: Floats, tolerance: float) -> Floats:
         """Proximal gradient steps of Barzilai and Borwein's length (Wright, Nowak and Figueiredo, 2009)."""
         loss, gradient = self._loss(point)
-        recent, rate = deque([loss + thresholds @ self._norms(point)], maxlen=8), self._rate
+        recent, rate = deque([loss + thresholds @ self._norms(point)], maxlen=8), 1.0
         for _ in range(_MOST_STEPS):
             trial = point - gradient * (rate / self._curvature)
             norms = self._norms(trial)
@@ -89,7 +89,7 @@ class GroupLasso:
             trial *= (shrunk / np.maximum(norms, 1e-300)).repeat(self._sizes)
             move = trial - point
             force = move * self._curvature
-            if (self._norms(force) / self._noise).max() <= rate * self._tolerance:
+            if (self._norms(force) / self._noise).max() <= rate * tolerance * self._chance:
                 return trial
             (loss, slope), length = self._loss(trial), move @ force
             if (total := loss + thresholds @ shrunk) > max(recent) - 1e-4 * length / rate:

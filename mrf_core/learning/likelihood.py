@@ -10,7 +10,7 @@ from ..checks import check_temperature
 from ..elimination.tree import MAX_MEMORY, Tree
 from ..model import Model
 from ..model.model import check_model
-from .data import MISSING, as_states, cells_of, column_labels, distinct_rows
+from .data import MISSING, are_spins, as_columns, as_states, cells_of, column_labels, distinct_rows
 from .statistics import Expectation, ImpossibleRow
 
 
@@ -57,18 +57,12 @@ def log_likelihood(
     >>> round(mrf.log_likelihood(model, {"A": [0, 1], "B": ["yes", None]}), 4)  # (log 1/8 + log 1/2) / 2
     -1.3863
     """
-    variables, labels = check_model(model).variables, column_labels(data)
+    variables, labels = check_model(model).variables, column_labels(data := as_columns(data))
     unseen = {variables[index] for index in variables.indices(hidden)}
     if labels and all(label in variables for label in labels):
         unseen |= set(variables) - set(labels)
-    elif (
-        not labels
-        and (table := cells_of(data)[0]).dtype.kind in "if"
-        and table.ndim == 2
-        and (table < 0).any()
-    ):
-        data = dict(enumerate(table.T))  # spins, which are no indices
-        data = dict(zip(variables, data.values(), strict=True)) if len(data) == len(variables) else table
+    elif not labels and are_spins(table := cells_of(data)[0]):  # as `learn` reads them
+        data = dict(enumerate(table.T))
     rows = as_states(data, variables, list(unseen))
     log_z = Tree(model, check_temperature(temperature), max_memory).log_z
     factors = model.factor_arrays

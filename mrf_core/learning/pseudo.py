@@ -27,7 +27,7 @@ class Completed:
     A row with gaps is repeated `copies` times, after the whole ones, and each copy is a Gibbs chain.
     """
 
-    def __init__(self, rows: Ints, shares: Floats, rng: np.random.Generator, copies: int = 0) -> None:
+    def __init__(self, rows: Ints, shares: Floats, copies: int = 0) -> None:
         gaps = rows == MISSING
         gappy = gaps.any(axis=1)
         self.whole = len(rows) - int(gappy.sum())
@@ -37,18 +37,17 @@ class Completed:
         self.shares = np.where(gappy, shares / self.copies, shares)[self.origin]
         # Each round of EM leaves about the missing fraction of the error.
         self.fraction = float(shares @ gaps.mean(axis=1)) if gappy.any() else 0.0
-        self._rng = rng
         self.rows[~self.seen] = 0
 
     def rounds(self, error: float) -> int:
         """How many times to draw and fit, to be left with this share of the first error."""
         return math.ceil(math.log(error) / math.log(min(self.fraction, 0.9))) if self.fraction else 0
 
-    def draw(self, model: Model, sweeps: int) -> None:
+    def draw(self, model: Model, sweeps: int, rng: np.random.Generator) -> None:
         rows, seen = self.rows[self.whole :], self.seen[self.whole :]
         for batch in batches(len(rows), model.flat.scope_variables.size):
             for _ in range(sweeps):
-                uniforms = self._rng.random(np.count_nonzero(~seen[batch]))
+                uniforms = rng.random(np.count_nonzero(~seen[batch]))
                 _gibbs(model.flat, model.incidence, rows[batch], seen[batch], uniforms)
 
 

@@ -153,7 +153,9 @@ class Expectation(KeepsReadOnly):
         row, column = np.nonzero(rows == MISSING)
         cells = Variables(self._cardinalities[column])
         gaps = _cut(self._factors, self._cardinalities, rows, cells.state_start, len(rows) * self._entries)
-        return members, _Gaps._make(frozen(each.copy()) for each in gaps), cells, self._shares[members][row]
+        kinds = np.int64, np.int32, np.int64, np.intp, np.intp, float  # the copies let go of the spare room
+        gaps = _Gaps._make(frozen(each.astype(kind)) for each, kind in zip(gaps, kinds, strict=True))
+        return members, gaps, cells, self._shares[members][row]
 
 
 @kernel

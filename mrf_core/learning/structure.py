@@ -101,7 +101,7 @@ class PenaltyPath:
 
     def model(self, penalty: float) -> Model:
         """The fit to all rows: just what `learn` gives for this penalty and seed."""
-        lasso = GroupLasso(self.variables, self._rows, np.random.default_rng(self._seed), tolerance=0.02)
+        lasso = GroupLasso(self.variables, self._rows, np.random.default_rng(self._seed), tolerance=0.05)
         lasso.fit(check_positive("penalty", penalty, True), error=0.01)
         return lasso.model()
 
@@ -160,13 +160,14 @@ class _Fold:
     def __init__(self, variables: Variables, rows: Ints, held_out: Any, rng: np.random.Generator) -> None:
         self._lasso = GroupLasso(variables, rows[~held_out], rng, tolerance=0.1)
         self._trained_on, count = int((~held_out).sum()), int(held_out.sum())
-        self._held_out = Completed(rows[held_out], np.full(count, 1 / count), rng, _DRAWS)
+        self._held_out = Completed(rows[held_out], np.full(count, 1 / count), _DRAWS)
+        self._seed = int(rng.integers(2**31 - 1))
 
     def scores(self, penalty: float, all_rows: int) -> Floats:
         """Of each held-out row, at the penalty that is as far above chance here as `penalty` on all rows."""
         self._lasso.fit(penalty * np.sqrt(all_rows / self._trained_on), error=0.2)
         model, data = self._lasso.model(), self._held_out
-        data.draw(model, 3)
+        data.draw(model, 3, np.random.default_rng(self._seed))  # the same luck at every penalty
         surprises = Regressions(model.variables, data.rows, data.seen, data.shares).surprises(
             model.factor_arrays
         )

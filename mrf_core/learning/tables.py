@@ -86,6 +86,13 @@ class Tables(KeepsReadOnly):
         own[self.blank.scope_variables[self.blank.scope_start[unary]]] = self.blank.table_start[unary]
         return own if self._is_plain and own.min() >= 0 else None
 
+    def latent(self, unseen: Bools) -> Ints:
+        """Of the `unseen` variables, those in a table that no factor on seen ones shares."""
+        start, variables = self.blank[:2]
+        is_seen = np.diff(starts(unseen[variables])[start]) == 0
+        is_known = np.bincount(self._table_of, is_seen)[self._table_of] > 0
+        return variables[unseen[variables] & ~is_known.repeat(np.diff(start).astype(np.intp))]
+
     def pruned(self, model: Model) -> Model:
         """`model`, whose tables of nothing but 0 join no variables."""
         is_used = np.logical_or.reduceat(model.factor_arrays.tables != 0, self._starts)[self._table_of]
