@@ -1,4 +1,4 @@
-"""Learning from data: `fit` for any model's tables, and four deep models that train in small steps."""
+"""Learning from data: `fit` for a model's tables, `learn` for its graph, and four small deep models."""
 
 import lazy_loader
 

@@ -48,7 +48,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
         # A category that no row has is still a state, which later data may hold.
         categories = getattr(getattr(given.get(name), "dtype", None), "categories", None)
         if categories is not None and len(categories) <= MAX_STATES:
-            states = list(categories)
+            states = list(map(_plain, categories))
         if not by_name:
             states = list(range(states[-1] + 1))
         declared[name] = len(states) if _are_indices(states) else states
@@ -69,9 +69,15 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
     return variables, rows
 
 
+def _plain(cell: Any) -> Any:
+    """One NaN makes a whole column floats, so 1.0 is read as 1."""
+    cell = cell.item() if isinstance(cell, np.number | np.bool_ | np.str_) else cell
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
 def _sorted_states(cells: list[Any]) -> list[Any]:
-    """Numbers first. One NaN makes a whole column floats, so 1.0 is read as 1."""
-    states = [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in set(cells)]
+    """Numbers first."""
+    states = map(_plain, set(cells))
     return sorted(states, key=lambda state: (0, state) if isinstance(state, Real) else (1, str(state)))
 
 

@@ -73,7 +73,9 @@ def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:
 
 def are_spins(table: NDArray[Any]) -> bool:
     """Whether a plain table holds −1 and +1, which cannot be indices."""
-    return table.dtype.kind in "if" and bool((table < 0).any() and (np.isnan(table) | (abs(table) == 1)).all())
+    return table.dtype.kind in "if" and bool(
+        (table < 0).any() and (np.isnan(table) | (abs(table) == 1)).all()
+    )
 
 
 def missing_cells(table: NDArray[Any]) -> Bools:

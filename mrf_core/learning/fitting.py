@@ -25,7 +25,7 @@ from ..model.model import check_model
 from .centring import Centring
 from .data import MISSING, along_rows, as_states
 from .likelihood import observed_rows
-from .pseudo import Completed, frequencies, is_dense, pseudo_loss
+from .pseudo import DRAWN_CELLS, Completed, frequencies, is_dense, pseudo_loss
 from .quasi_newton import QuasiNewton
 from .statistics import Expectation
 from .tables import Tables
@@ -221,7 +221,7 @@ class Fitter(Trainer):
                 "fit a hidden variable. The likelihood can, in a model narrow enough for exact inference."
             )
         else:
-            self._prepare_pseudo_likelihood()
+            self._prepare_pseudo_likelihood(len(rows))
         self._start()
 
     @cached_property
@@ -318,9 +318,9 @@ class Fitter(Trainer):
     def _energies(self, point: Floats) -> Floats:
         return self._centring.energies(self._tables.blank, point) if self._centring else point
 
-    def _prepare_pseudo_likelihood(self) -> None:
+    def _prepare_pseudo_likelihood(self, count: int) -> None:
         tables, (rows, shares, _) = self._tables, self._data
-        self._completed = Completed(rows, shares)
+        self._completed = Completed(rows, shares, max(count, DRAWN_CELLS // max(1, rows.shape[1])))
         self._rounds = self._completed.rounds(error=1e-4)
         self._penalty *= (
             tables.arities

@@ -8,11 +8,12 @@ from ..arrays import Floats, Ints, frozen
 from ..model import FactorArrays, Model, Variables
 from .centring import Centring
 from .data import MISSING, distinct_rows
-from .pseudo import Completed, frequencies
+from .pseudo import DRAWN_CELLS, Completed, frequencies
 from .regressions import Regressions
 from .statistics import entries_of
 
 _MOST_STEPS = 1000
+_MOST_COPIES = 4  # of a row with gaps
 _RELIEF = 0.4  # the strength, in penalties, at which an edge's second penalty is half of its first
 _PILOT = 0.25  # the tolerance of the first fit, which only sets the second's penalties
 
@@ -29,7 +30,9 @@ class GroupLasso:
         self._variables, self._tolerance = variables, tolerance
         self._ridge, self._chance = 1 / len(rows), len(rows) ** -0.5
         distinct, shares, _ = distinct_rows(rows, np.full(len(rows), 1 / len(rows)))
-        self._data = Completed(distinct, shares)
+        self._data = Completed(
+            distinct, shares, len(rows) * int(np.clip(DRAWN_CELLS // rows.size, 1, _MOST_COPIES))
+        )
         self._rng = rng
         self._regressions = Regressions(variables, self._data.rows, self._data.seen, self._data.shares)
 

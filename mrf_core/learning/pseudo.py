@@ -17,24 +17,27 @@ from .statistics import batches, count_entries, entry_of, table_sizes
 Loss = Callable[[FactorArrays], tuple[float, Floats]]
 
 _FORBIDDEN = 1e4  # a hard zero's energy while drawing, so that a chain can leave an impossible start
-_DRAWN_CELLS = 200_000  # a table larger than this averages out the noise of a single draw
-_MOST_COPIES = 4
+DRAWN_CELLS = 200_000  # a table larger than this averages out the noise of a single draw
 
 
 class Completed:
     """Rows whose gaps hold draws from a model, given what was seen: stochastic EM.
 
-    A row with gaps is repeated `copies` times, after the whole ones, and each copy is a Gibbs chain.
+    A row with gaps comes after the whole ones, `draws` times its share, and each copy is a Gibbs chain.
     """
 
-    def __init__(self, rows: Ints, shares: Floats, copies: int = 0) -> None:
+    def __init__(self, rows: Ints, shares: Floats, draws: int) -> None:
         gaps = rows == MISSING
         gappy = gaps.any(axis=1)
         self.whole = len(rows) - int(gappy.sum())
-        self.copies = copies or int(np.clip(_DRAWN_CELLS // max(1, rows[gappy].size), 1, _MOST_COPIES))
-        self.origin = np.append(np.flatnonzero(~gappy), np.flatnonzero(gappy).repeat(self.copies))
-        self.rows, self.seen = rows[self.origin], ~gaps[self.origin]
-        self.shares = np.where(gappy, shares / self.copies, shares)[self.origin]
+        copies = np.where(gappy, np.ceil(shares * draws * (1 - 1e-9)), 1).astype(np.intp)
+        order = np.argsort(gappy, kind="stable")
+        self.origin = order.repeat(copies[order])
+        self.rows, self.seen, self.shares = (
+            rows[self.origin],
+            ~gaps[self.origin],
+            (shares / copies)[self.origin],
+        )
         # Each round of EM leaves about the missing fraction of the error.
         self.fraction = float(shares @ gaps.mean(axis=1)) if gappy.any() else 0.0
         self.rows[~self.seen] = 0

@@ -160,7 +160,7 @@ class _Fold:
     def __init__(self, variables: Variables, rows: Ints, held_out: Any, rng: np.random.Generator) -> None:
         self._lasso = GroupLasso(variables, rows[~held_out], rng, tolerance=0.1)
         self._trained_on, count = int((~held_out).sum()), int(held_out.sum())
-        self._held_out = Completed(rows[held_out], np.full(count, 1 / count), _DRAWS)
+        self._held_out = Completed(rows[held_out], np.full(count, 1 / count), count * _DRAWS)
         self._seed = int(rng.integers(2**31 - 1))
 
     def scores(self, penalty: float, all_rows: int) -> Floats:

@@ -7,7 +7,10 @@ from mrf_core._numba.wasm.linking import discover_calls, every_kernel
 from mrf_course.hosts.browser import tools
 from support.pyodide import run_pytest, run_python, write_runtime
 
-ENGINE = "cuts descent elimination exact hard_zeros ising learning_crf learning_rbm sampling uai variational"
+ENGINE = (
+    "cuts descent elimination exact hard_zeros ising learning_crf learning_missing learning_rbm "
+    "learning_structure sampling uai variational"
+)
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import pytest
 import mrf_core as mrf
 from mrf_core.elimination import TooWide
 from mrf_core.learning import Fitter, SpinGraph
+from mrf_core.learning.regressions import Regressions
 from support.gradients import finite_differences
 from support.oracle import all_energies, enumerate_model, random_model
 
@@ -51,6 +52,30 @@ def test_gradients_match_finite_differences(seed, method):
     loss = fitter._likelihood_loss if method == "likelihood" else fitter._pseudo_loss
     point = np.random.default_rng(seed).normal(size=fitter.parameters.size)
     assert loss(point)[1] == pytest.approx(finite_differences(lambda: loss(point)[0], point), abs=1e-7)
+
+
+@pytest.mark.parametrize("l1", [0, 0.01])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_matrix_form_of_pseudo_likelihood_is_the_definition(seed, l1):
+    rng = np.random.default_rng(seed)
+    model = mrf.Model(dict(enumerate([2, 4, 1, 3, 2])))
+    for scope in [*combinations(range(5), 1), *combinations(range(5), 2), (3, 1), (4,)]:
+        model.add_energy(scope, np.zeros(model.variables.cardinalities[list(scope)]))
+    data, weights = rng.integers(model.variables.cardinalities, size=(60, 5)), rng.dirichlet(np.ones(60))
+    fitter = Fitter(model, data, method="pseudo-likelihood", weights=weights, l1=l1, l2=0.1).sweep(3)
+    assert isinstance(fitter._conditionals, Regressions)
+    joint = enumerate_model(fitter.model()).joint
+    score = sum(np.log(joint / joint.sum(axis, keepdims=True)) for axis in range(5))
+    assert fitter.evaluate()["log_pseudo_likelihood"] == pytest.approx(score[tuple(data.T)] @ weights)
+    assert fitter._seen == pytest.approx(fitter.data_moments * fitter._tables.arities)
+    loss, point = fitter._pseudo_loss, rng.normal(size=fitter.parameters.size)
+    assert loss(point)[1] == pytest.approx(finite_differences(lambda: loss(point)[0], point), abs=1e-6)
+
+    model.add_energy([], 0.0)  # which only the general form takes
+    general = mrf.fit(model, data, method="pseudo-likelihood", weights=weights, l1=l1, l2=0.1)
+    assert enumerate_model(fitter.sweep(500).model()).joint == pytest.approx(
+        enumerate_model(general).joint, abs=1e-4
+    )
 
 
 def test_scores_and_moments_equal_enumeration():
@@ -109,6 +134,9 @@ def test_l1_recovers_the_graph(seed, method):
     assert fitter.converged
     assert {pair for pair in pairs if strengths[pair] > 0.1} == set(ring)
     assert 0 in strengths.values()
+    for fitted in fitter.model(), fitter.model().given({0: 1}):
+        assert set(mrf.graphs.graph_of(fitted).edges) == {pair for pair in pairs if strengths[pair] > 0}
+        assert len(fitted.factors) == 21
 
 
 def test_l1_shrinks_one_edge_as_the_closed_form_says():

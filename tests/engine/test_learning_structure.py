@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+
+import mrf_core as mrf
+from mrf_core.learning import PenaltyPath
+
+VOTES_TREE = "0-11 1-12 2-3 3-4 3-10 3-11 4-5 4-7 4-8 4-12 4-13 4-14 6-7 6-15 9-15"
+
+
+@pytest.fixture(scope="module")
+def votes():
+    columns = list(mrf.datasets.votes().items())[1:]
+    training = {name: [vote for row, vote in enumerate(cells) if row % 5 != 4] for name, cells in columns}
+    return training, {name: cells[4::5] for name, cells in columns}
+
+
+def edges(model):
+    return {tuple(sorted(model.variables.indices(edge))) for edge in mrf.graphs.graph_of(model).edges}
+
+
+def ring(count, states, seed):
+    rng = np.random.default_rng(seed)
+    tables = [-1.5 * np.eye(states)[rng.permutation(states)] for _ in range(count)]
+    pairs = [(index, (index + 1) % count) for index in range(count)]
+    return mrf.pairwise(rng.normal(0, 0.3, (count, states)), pairs, tables)
+
+
+def test_the_votes_tree_is_the_reference(votes):
+    tree = mrf.learn(votes[0], "tree")
+    assert edges(tree) == {tuple(map(int, edge.split("-"))) for edge in VOTES_TREE.split()}
+    assert mrf.log_likelihood(tree, votes[1]) == pytest.approx(-6.5054, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_default_predicts_unseen_votes(votes, seed):
+    model = mrf.learn(votes[0], seed=seed)
+    assert mrf.log_likelihood(model, votes[1]) > -6.25
+    assert list(model.variables) == list(votes[0])
+    assert len(edges(model)) == len(model.factors) - 16 < 90
+
+
+def test_the_path_thins_the_graph_and_repeats_learn(votes):
+    path = PenaltyPath(votes[0]).run()
+    counts = [len(edges(path.model(penalty))) for penalty in path.penalties]
+    assert counts == sorted(counts) and counts[0] == 0 and len(path.scores) == len(counts)
+    same = mrf.learn(votes[0], penalty=path.best).factor_arrays.tables
+    assert path.model(path.best).factor_arrays.tables.tolist() == same.tolist()
+
+
+@pytest.mark.parametrize(
+    ("states", "rows", "missing"), [(2, 3000, 0), (2, 2000, 0.4), (4, 1500, 0.1), (21, 4000, 0)]
+)
+def test_a_planted_ring_is_found(states, rows, missing):
+    truth = ring(6, states, seed=states)
+    data, unseen = np.split(mrf.exact(truth).sample(rows + 2000, 0), [rows])
+    data = np.where(np.random.default_rng(1).random(data.shape) < missing, np.nan, data)
+    model = mrf.learn(data)
+    assert edges(truth) <= edges(model) and len(edges(model)) <= 9
+    # Maximum likelihood on the true graph loses about half a nat for each parameter, over the rows.
+    allowed = 3 * (6 * states**2 / 2) / (rows * (1 - missing) ** 2)
+    assert mrf.log_likelihood(model, unseen) > mrf.log_likelihood(truth, unseen) - allowed
+
+
+@pytest.mark.parametrize(
+    ("states", "rows", "missing"), [(2, 500, 0), (2, 60, 0), (5, 300, 0.4), (21, 400, 0)]
+)
+def test_independent_columns_get_next_to_no_edges(states, rows, missing):
+    rng = np.random.default_rng(0)
+    data = np.where(rng.random((rows, 10)) < missing, np.nan, rng.integers(states, size=(rows, 10)))
+    assert len(edges(mrf.learn(data))) <= 3
+
+
+def test_the_penalty_is_a_correlation():
+    data = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [600, 150, 100, 150], axis=0)
+    correlation = np.corrcoef(data.T)[0, 1]
+    assert [len(edges(mrf.learn(data, penalty=correlation + by))) for by in (-0.02, 0.02)] == [1, 0]
+    free = mrf.exact(mrf.learn(data, penalty=0)).joint([0, 1]).ravel()
+    assert free == pytest.approx([0.6, 0.15, 0.1, 0.15], abs=0.003)
+
+
+@pytest.mark.parametrize("options", [{"penalty": 0.3}, {"structure": "tree"}])
+def test_every_form_of_a_table_gives_one_model(options):
+    pd = pytest.importorskip("pandas")
+    columns = {"a": ["y", "x", None, "x"] * 9, "b": [5, None, 1, 1] * 9, "c": [True, False, False, None] * 9}
+    frame = pd.DataFrame(columns)
+    records = [{name: cells[row] for name, cells in columns.items()} for row in range(36)]
+    sparse_records = [{name: cell for name, cell in record.items() if cell is not None} for record in records]
+    expected = mrf.learn(columns, **options)
+    for data in (frame, frame.convert_dtypes(), frame.astype("category"), records, sparse_records):
+        model = mrf.learn(data, **options)
+        assert repr([model.variables.states(i) for i in range(3)]) == "[('x', 'y'), (1, 5), (False, True)]"
+        assert mrf.log_likelihood(model, data) == mrf.log_likelihood(expected, columns)
+
+
+def test_spins_unused_categories_and_tiny_tables():
+    pd = pytest.importorskip("pandas")
+    bits = mrf.exact(ring(4, 2, 0)).sample(100, 0)
+    assert mrf.log_likelihood(mrf.learn(2 * bits - 1), 2 * bits - 1) == mrf.log_likelihood(
+        mrf.learn(bits), bits
+    )
+    model = mrf.learn(pd.DataFrame({"size": pd.Categorical(["S", "L"], ["S", "M", "L"])}))
+    assert model.variables.states(0) == ("S", "M", "L")
+    assert -3 < mrf.log_likelihood(model, {"size": ["M"]}) < np.log(1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (range(100), "Column 'odd' looks like an id.*drop it"),
+        ([f"p{row}" for row in range(100)], "Column 'odd' looks like an id"),
+        (np.linspace(0, 1, 100), "Column 'odd' looks continuous: cut"),
+        (np.arange(100) % 50, "Column 'odd' looks continuous"),
+        ([f"town {row % 40}" for row in range(100)], "Column 'odd' has more than 32"),
+        (["same", None] * 50, "Column 'odd' is constant"),
+        ([None] * 100, "Column 'odd' is empty"),
+        ([[1], [1, 2]] * 50, "Column 'odd' holds lists"),
+        ([0, 1], "differ in length"),
+    ],
+)
+def test_a_column_that_is_not_categorical_is_named(column, message):
+    with pytest.raises(mrf.Refusal, match=message):
+        mrf.learn({"fine": [0, 1] * 50, "odd": column})
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (np.eye(2, 1001), {}, "1,000 columns"),
+        (np.tile(np.arange(64) % 32, (200, 1)).T, {}, "limit is 5,000"),
+        ([[-1, 0], [0, 1]], {}, "does not hold state indices"),
+        ({}, {}, "shape"),
+        (np.eye(2), {"structure": "dense"}, "structure"),
+        (np.eye(2), {"penalty": -1}, "penalty"),
+        (np.eye(2), {"penalty": 0.1, "structure": "tree"}, "no penalty"),
+    ],
+)
+def test_bad_input_is_refused(data, options, message):
+    with pytest.raises(mrf.Refusal, match=message):
+        mrf.learn(data, **options)
