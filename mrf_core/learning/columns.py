@@ -33,7 +33,8 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
     if twice := [label for label, uses in Counter(labels).items() if uses > 1]:
         raise Refusal(f"More than one column is named {listed(twice)}. Give each a name of its own.")
     names, given = labels or range(width), dict(labelled_items(data) or ())
-    rows, declared, faults = np.full(table.shape, MISSING, np.int32), {}, {}
+    rows, declared = np.full(table.shape, MISSING, np.int32), {}
+    faults: dict[str, list[Any]] = {}
     by_name = by_name or are_spins(table)
     for index, name in enumerate(names):
         seen = ~missing_cells(table[:, index])
@@ -52,7 +53,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
         if not by_name:
             states = list(range(states[-1] + 1))
         declared[name] = len(states) if _are_indices(states) else states
-        rows[seen, index] = list(map({state: code for code, state in enumerate(states)}.get, cells))
+        rows[seen, index] = list(map({state: code for code, state in enumerate(states)}.__getitem__, cells))
     if faults:
         raise Refusal(
             " ".join(

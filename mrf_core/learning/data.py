@@ -60,8 +60,9 @@ def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:
     table, labelled = _cells(data, names)
     if labelled or table.ndim != 2:
         return table, labelled
-    if table.dtype.kind == "f" and type(data) in (list, tuple) and np.isnan(table).any():
-        table = np.where(np.isnan(table), None, np.asarray(data, object))  # NaN has turned True into 1.0
+    if table.dtype.kind == "f" and type(data) in (list, tuple) and (gaps := np.isnan(table)).any():
+        table = np.asarray(data, object)  # NaN has turned True into 1.0
+        table[gaps] = None
     if table.dtype != object:
         return table, np.dtype(bool) in (table.dtype, getattr(data, "dtype", table.dtype))
     missing = missing_cells(table)
@@ -101,7 +102,7 @@ def distinct_rows(rows: Ints, shares: Floats) -> tuple[Ints, Floats, Ints]:
         return rows[kept], shares[kept], kept
     keys = np.ascontiguousarray(rows[kept]).view(f"V{rows[0].nbytes}").ravel()  # far faster than axis=0
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[kept[first]], np.bincount(group, shares[kept]), kept[first]
+    return rows[kept[first]], np.bincount(group, shares[kept]).astype(float), kept[first]
 
 
 def as_numbers(

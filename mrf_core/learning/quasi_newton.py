@@ -20,7 +20,7 @@ class QuasiNewton:
     def __init__(self, objective: Objective, point: Floats, penalty: Floats) -> None:
         self._objective, self._point, self._penalty = objective, point, penalty
         # With many parameters the history leaves the cache, and reading it would cost more than the loss.
-        self._precision, pairs = (np.float64, 20) if point.size < _MANY else (np.float32, 10)
+        self._precision, pairs = ("float64", 20) if point.size < _MANY else ("float32", 10)
         self._history: deque[tuple[Floats, Floats, float]] = deque(maxlen=pairs)
         self.loss, self.gradient, self._curvature = objective(point)
         self.stalled = False  # rounding error now hides any further gain

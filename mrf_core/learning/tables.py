@@ -54,7 +54,7 @@ class Tables(KeepsReadOnly):
         self.uses: Floats | float = 1.0
         self.leverage: Floats | float = 1.0
         if not self._is_plain:
-            self.uses = np.bincount(self._table_of, np.abs(weights)).repeat(own_sizes)
+            self.uses = np.bincount(self._table_of, np.abs(weights)).astype(float).repeat(own_sizes)
             self.leverage = np.bincount(self._table_of, weights**2).repeat(own_sizes) / self.uses
 
     def factors(self, energies: Floats) -> FactorArrays:
@@ -89,7 +89,7 @@ class Tables(KeepsReadOnly):
     def latent(self, unseen: Bools) -> Ints:
         """Of the `unseen` variables, those in a table that no factor on seen ones shares."""
         start, variables = self.blank[:2]
-        is_seen = np.diff(starts(unseen[variables])[start]) == 0
+        is_seen = np.diff(starts(unseen[variables].astype(np.int8))[start]) == 0
         is_known = np.bincount(self._table_of, is_seen)[self._table_of] > 0
         return variables[unseen[variables] & ~is_known.repeat(np.diff(start).astype(np.intp))]
 
