@@ -169,7 +169,7 @@ def _trellis(state: CrfState) -> h.Node:
         note += " *Not in the training text."
     used = dict.fromkeys(tagging.tags if state.learner.steps else ())
     meanings = [
-        [" ", h.span(".meaning")[h.b[tag], f" {TAG_NAMES[tag]}"]] for tag in used if tag not in SPELLED
+        [" ", h.span(".meaning")[h.strong[tag], f" {TAG_NAMES[tag]}"]] for tag in used if tag not in SPELLED
     ]
     return [
         h.div(".scroll.fill", tabindex=0, role="group", aria_label="The trellis")[table],
