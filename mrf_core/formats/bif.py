@@ -202,7 +202,8 @@ def _table(head: _Piece, body: list[_Piece], child: str, parents: list[str], sta
         target = table if keyword else table[_row_index(statement, row[2], parents, states)]
         if keyword == "default" or not np.isnan(target).all():
             raise statement.fault(f"these probabilities of {child!r:.60} were given already.")
-        target.flat = _distributions(statement, row[3], shape[-1], target.size // shape[-1])
+        values = _distributions(statement, row[3], shape[-1], target.size // shape[-1])
+        target[...] = values.reshape(target.shape)
     missing = np.isnan(table[..., 0])
     if default is not None:
         table[missing] = default

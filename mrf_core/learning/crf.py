@@ -160,7 +160,7 @@ class CRF(Trainer):
         backward = backward_pass(local, links, ends, forward, sums)[0]
         path, best, came_from = viterbi(scores, self.transitions, ends)
         alone = softmax_rows(linear_scores(self.classifier_weights, *features))[0]
-        known = (features.index[features.start[:-1]] != UNKNOWN_WORD) | isinstance(self._reader, ArrayReader)
+        known = (features.column[features.start[:-1]] != UNKNOWN_WORD) | isinstance(self._reader, ArrayReader)
         return Tagging(
             words=words,
             known=tuple(known.tolist()),

@@ -11,15 +11,15 @@ _kernel = kernel(fastmath={"contract", "reassoc"})
 
 
 class Features(NamedTuple):
-    """Token t has the features `index[start[t]:start[t + 1]]`, which name rows of the weights."""
+    """Token t has the features `column[start[t]:start[t + 1]]`, which name rows of the weights."""
 
     start: Ints
-    index: Ints
+    column: Ints
     value: Floats
 
     def of(self, tokens: Ints) -> "Features":
         entries, start = spans(self.start, tokens)
-        return Features(start, self.index[entries], self.value[entries])
+        return Features(start, self.column[entries], self.value[entries])
 
 
 def spans(start: Ints, chosen: Ints) -> tuple[Ints, Ints]:

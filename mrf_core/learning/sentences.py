@@ -12,7 +12,7 @@ from .data import as_numbers, column_labels
 from .linear import AdaGrad, Features, spans
 from .words import FEATURES_PER_WORD, split_words, word_features
 
-Tag = str | int
+Tag = Any  # a string; with feature arrays, also an integer
 Tokens = tuple[Features, Ints]  # a table, and each token's row of it
 
 _UNUSED, UNKNOWN_WORD = 0, 1  # rows of the weights; the first stays 0, for features that training never met
@@ -126,13 +126,16 @@ class ArrayReader:
 
     def optimiser(self, rate: float, table: Features) -> AdaGrad:
         """A feature that most tokens have is standardised. A rarer one is only scaled, so it stays sparse."""
-        index, tokens = table.index.astype(np.intp), table.start.size - 1
+        index, tokens = table.column.astype(np.intp), table.start.size - 1
         uses, sums, squares = (
             np.bincount(index, each) for each in (table.value != 0, table.value, table.value**2)
         )
         common = (uses > tokens / 2) & (np.arange(self.size) < self._width)
-        centres, squares = common * sums / tokens, squares / np.where(common, tokens, np.maximum(uses, 1))
-        units = np.sqrt(np.maximum(squares - centres**2, 1e-12 * squares))
+        centres, mean_squares = (
+            common * sums / tokens,
+            squares / np.where(common, tokens, np.maximum(uses, 1)),
+        )
+        units = np.sqrt(np.maximum(mean_squares - centres**2, 1e-12 * mean_squares))
         # The steps of all a token's features add up in its scores, so many must each take shorter ones.
         pace = min(1.0, (FEATURES_PER_WORD * tokens / index.size) ** 0.5)
         return AdaGrad(rate * pace, np.where(units > 1 / _LARGEST, units, 1), centres)

@@ -55,9 +55,7 @@ def test_crf(reader):
     expect(lab.root.locator(".trellis")).to_contain_text("zorp*")
     expect(lab.set("show", "viterbi").root.locator(".pointer")).to_have_count(4 * 10)
 
-    expect(lab.set("sentence", "<i>hello</i>").root.locator(".trellis thead")).to_have_text(
-        "<*i>*hello*<*/*i>*"
-    )
+    expect(lab.set("sentence", "<i>hello</i>").root.locator(".trellis thead")).to_have_text("<*i>hello*<*/i>")
     assert "too long" in lab.set("sentence", "a " * 70).notice
     expect(lab.set("sentence", "").root).to_contain_text("nothing to tag")
     assert lab.set("rate", 10).number("CRF, held out") < 20
