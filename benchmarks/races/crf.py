@@ -14,7 +14,7 @@ from mrf_core import datasets
 from mrf_core.learning import CRF
 from mrf_core.learning.words import word_features
 
-STEPS_PER_LOOK = 40  # a quarter of a pass
+STEPS_PER_LOOK = 20  # an eighth of a pass
 LUCK = 0.005  # the peer's shuffle takes no seed, so a later run may fall this far short
 
 
@@ -26,9 +26,10 @@ def race(goal: float) -> Race:
     def features(sentence: Any, extract: Any = word_features) -> list[tuple[str, ...]]:
         return [extract(word, at == 0) for at, (word, _) in enumerate(sentence)]
 
-    def perceptron(passes: int) -> bytes:
+    def arow(passes: int) -> bytes:
+        """It reaches the goal sooner than the perceptron, passive-aggressive and SGD trainers."""
         trainer, extract = (
-            pycrfsuite.Trainer("ap", {"max_iterations": passes}, verbose=False),
+            pycrfsuite.Trainer("arow", {"max_iterations": passes}, verbose=False),
             cache(word_features),
         )
         for sentence in training:
@@ -44,15 +45,15 @@ def race(goal: float) -> Race:
             np.mean(np.equal([tag for each in held_out for tag in tagger.tag(features(each))], truth))
         )
 
-    passes = next(count for count in range(1, 50) if their_accuracy(perceptron(count)) >= goal)
+    passes = next(count for count in range(1, 50) if their_accuracy(arow(count)) >= goal)
     crf = CRF(training, held_out)
     looks = (crf.sweep(STEPS_PER_LOOK).evaluate()["accuracy"] for _ in range(200))
     steps = STEPS_PER_LOOK * (1 + len(list(itertools.takewhile(lambda accuracy: accuracy < goal, looks))))
     return Race(
         f"CRF training to {goal:.1%}, 45 tags",
-        "python-crfsuite",
+        "python-crfsuite, AROW",
         lambda: CRF(training, held_out).sweep(steps),
-        lambda: perceptron(passes),
+        lambda: arow(passes),
         lambda ours, theirs: ours.evaluate()["accuracy"] >= goal and their_accuracy(theirs) >= goal - LUCK,
     )
 

@@ -91,8 +91,6 @@ class CRF(Trainer):
     ----------
     tags
         The tags of the training sentences, sorted.
-    features
-        Each feature's row of `weights`, by its name or its column.
 
     References
     ----------
@@ -149,6 +147,7 @@ class CRF(Trainer):
 
     @property
     def features(self) -> dict[Any, int]:
+        """Each feature's row of `weights`, by its name or its column."""
         return self._reader.rows
 
     def tag(self, sentence: Any) -> Tagging:

@@ -78,20 +78,20 @@ class WordReader:
         return self  # it learns only once, so copies of a CRF share it
 
     def read(self, sentences: list[Any], learn: bool = False) -> Tokens:
-        kinds: dict[tuple[str, bool], int] = {}
-        tokens = [
-            kinds.setdefault((word, not at), len(kinds))
-            for words in sentences
-            for at, word in enumerate(words)
-        ]
-        names = [name for kind in kinds for name in word_features(*kind)]
+        # A sentence's first word has features of its own, so it is told apart by being wrapped in a tuple.
+        keys = list(chain.from_iterable(((words[0],), *words[1:]) for words in sentences if words))
+        kinds = {key: row for row, key in enumerate(dict.fromkeys(keys))}
+        features = (
+            word_features(key[0], True) if type(key) is tuple else word_features(key, False) for key in kinds
+        )
+        names = list(chain.from_iterable(features))
         if learn:
             self.rows = {name: row for row, name in enumerate(dict.fromkeys(names), 2)}
             self.size += len(self.rows)
         unseen = ([UNKNOWN_WORD] + [_UNUSED] * (FEATURES_PER_WORD - 1)) * len(kinds)
         index = np.fromiter(map(self.rows.get, names, unseen), np.int32)
         start = FEATURES_PER_WORD * np.arange(len(kinds) + 1, dtype=np.int64)
-        return Features(start, index, np.ones(index.size)), np.array(tokens, np.int32)
+        return Features(start, index, np.ones(index.size)), np.fromiter(map(kinds.get, keys), np.int32)
 
     def read_one(self, sentence: Any) -> tuple[tuple[str, ...], Features]:
         words = split_words(sentence)
