@@ -64,10 +64,10 @@ def equally_good(path: Path, first: list[int], second: list[int]) -> bool:
 
 def races() -> Iterator[Race]:
     models = {
-        "300 side chains": side_chains(300),
+        "100 side chains": side_chains(100),
         "complete graph of 32 spins": complete(32, 2),
         "complete graph, 14 variables of 5 states": complete(14, 5),
-        "30×30 Potts grid, 4 states": potts(30, 4),
+        "12×12 Potts grid, 4 states": potts(12, 4),
     }
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.uai")

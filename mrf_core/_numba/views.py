@@ -16,7 +16,8 @@ def matrix(typing: Any, room: Any, start: Any, rows: Any, columns: Any) -> Any:
     kind = room.copy(ndim=2)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lent, first, height, width = context.make_array(room)(context, builder, arguments[0]), *arguments[1:]
+        lent = context.make_array(room)(context, builder, arguments[0])
+        first, height, width = arguments[1:]
         end = builder.add(first, builder.mul(height, width))
         cgutils.get_item_pointer(context, builder, room, lent, [end], boundscheck=context.enable_boundscheck)
         view, size = context.make_array(kind)(context, builder), lent.itemsize
