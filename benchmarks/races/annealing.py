@@ -1,7 +1,7 @@
 """Annealing of ±1 spin glasses against dwave-samplers, each with its own default schedule.
 
-Each side builds its model once and makes several runs. The answers agree if our mean energy is no higher than
-the peer's, to within the error of the means.
+Each side builds its model once and makes several runs. A Gibbs sweep achieves less than the peer's Metropolis
+sweep, so we make more. The answers agree if our mean energy is no higher, to within the error of the means.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from mrf_core.arrays import Floats
 
 from ..race import Race
 
-RUNS, SWEEPS = 16, 1000
+RUNS, OUR_SWEEPS, THEIR_SWEEPS = 16, 1600, 1000
 BOND = np.array([[1.0, -1.0], [-1.0, 1.0]])
 
 
@@ -31,13 +31,17 @@ def race(name: str, graph: nx.Graph, edge_by_edge: bool) -> Race:
                 model.add_energy(edge, table)
         else:
             model = mrf.pairwise(np.zeros((count, 2)), edges, BOND, couplings)
-        return np.array([mrf.anneal(model, SWEEPS, seed).energy for seed in range(RUNS)])
+        return np.array([mrf.anneal(model, OUR_SWEEPS, seed).energy for seed in range(RUNS)])
 
     def theirs() -> Floats:
-        model = dimod.BQM.from_numpy_vectors(np.zeros(count), (*edges.T, couplings), 0, "SPIN")
-        return (
-            SimulatedAnnealingSampler().sample(model, num_reads=RUNS, num_sweeps=SWEEPS, seed=0).record.energy
-        )
+        if edge_by_edge:
+            model = dimod.BQM(count, "SPIN")
+            for edge, coupling in zip(edges.tolist(), couplings.tolist(), strict=True):
+                model.add_quadratic(*edge, coupling)
+        else:
+            model = dimod.BQM.from_numpy_vectors(np.zeros(count), (*edges.T, couplings), 0, "SPIN")
+        runs = SimulatedAnnealingSampler().sample(model, num_reads=RUNS, num_sweeps=THEIR_SWEEPS, seed=0)
+        return runs.record.energy
 
     return Race(
         f"Annealing, {name}{', built by add_energy' * edge_by_edge}",

@@ -5,7 +5,6 @@ from typing import Any
 from ..checks import Seed, check_choice, check_count
 from ..elimination.inference import exact
 from ..sampling.runs import gibbs
-from ..sampling.walk import seed_for
 from ..variational.iteration import TOLERANCE
 from ..variational.solvers import MAX_ITERATIONS, belief_propagation, mean_field
 from .exact import GaussianExact
@@ -27,7 +26,6 @@ def _gibbs(
     start: Any = None,
     single_site: bool = True,
 ) -> GaussianSamples:
-    seed = seed_for(start, seed)
     chain = GaussianGibbs(field, temperature=temperature, seed=seed, start=start, burn_in=burn_in)
     return chain.run(sweeps, keep_samples)
 

@@ -11,6 +11,7 @@ from ..checks import Seed, as_generator, check_count, check_temperature
 from ..elimination.tree import MAX_MEMORY
 from ..errors import Refusal
 from ..model import Variables
+from ..sampling.walk import seed_for
 from ..solver import Solver
 from .field import Conditional, GaussianField
 from .matrix import Matrix
@@ -72,11 +73,11 @@ class GaussianGibbs(Solver):
         field: GaussianField,
         *,
         temperature: float = 1.0,
-        seed: Seed = 0,
+        seed: Seed | None = None,
         start: Any = None,
         burn_in: int = 0,
     ) -> None:
-        self._free, self._random = Conditional(field), as_generator(seed)
+        self._free, self._random = Conditional(field), as_generator(seed_for(start, seed))
         self._variances = check_temperature(temperature) / self._free.matrix.diagonal
         self._burn_in = check_count("burn_in", burn_in)
         if isinstance(start, str) and start == "random":

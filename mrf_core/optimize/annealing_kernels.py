@@ -7,7 +7,7 @@ import numpy as np
 from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints
 from ..model.flat import total_energy
-from ..sampling.gibbs_kernels import draw_logits, inverse, updates
+from ..sampling.gibbs_kernels import below_logit, draw_logits, inverse, updates
 from ..sampling.sites import Sites, energy_change
 
 _MOST_CANCELLED = 1e6  # a sum that is this much smaller than its terms is added up afresh
@@ -61,10 +61,10 @@ def _fill_fields(sites: Sites, fields: Fields) -> None:
 def _flip_sweep(sites: Sites, fields: Fields, random: Ints, temperature: float) -> float:
     """What `updates` does in a sweep, with the same draws. Returns the change of energy."""
     costs, beta, change = fields.costs, inverse(temperature), 0.0
-    draw_logits(random, fields.logits)
+    before = draw_logits(random, fields.logits)
     for visit in range(sites.free.size):
         variable = sites.free[visit]
-        state = np.uint32(beta * costs[variable] < fields.logits[visit])
+        state = np.uint32(below_logit(beta * costs[variable], fields.logits, before, visit))
         if state != sites.labels[variable]:
             sites.labels[variable], sign = state, 2.0 * state - 1.0
             change += sign * costs[variable]

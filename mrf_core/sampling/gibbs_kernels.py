@@ -1,6 +1,7 @@
 """The Gibbs rule: draw xᵢ with probability ∝ exp(−E(xᵢ, the rest) / T)."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from .blocks import Blocks, draw_block
 from .sites import Sites, draw_state, energy_change, local_energies, record
 
 _LARGEST = np.finfo(np.float64).max
+_ONE_BITS, _LOG_PER_BIT = np.float64(1).view(np.uint64), math.log(2) / 2**20
+_ROUGHNESS = 0.06  # a float's bits, read as a whole number, are its logarithm to within 0.0597
 
 
 @inlined
@@ -21,13 +24,26 @@ def _logit(uniform: float) -> float:
 
 
 @inlined
-def draw_logits(random: Ints, logits: Floats) -> None:
-    """A sweep's draws, in a loop of their own, which is vectorised."""
-    state = random[0]
+def draw_logits(random: Ints, logits: Floats) -> Any:
+    """A sweep's draws to within `_ROUGHNESS`, in a loop that is vectorised. Returns the state before them."""
+    before = state = random[0]
     for visit in range(logits.size):
         state += splitmix.STEP
-        logits[visit] = _logit(splitmix.uniform_of(state))
+        uniform = np.uint64(splitmix.mixed(state) >> np.uint64(12) | _ONE_BITS).view(np.float64) - (
+            1 - 2.0**-53
+        )
+        bits = np.float64(uniform).view(np.int64) - np.float64(1 - uniform).view(np.int64)
+        logits[visit] = np.int32(bits >> 32) * _LOG_PER_BIT
     random[0] = state
+    return before
+
+
+@inlined
+def below_logit(value: float, logits: Floats, before: Any, visit: int) -> bool:
+    """Whether it is below that visit's exact logit, which is seldom needed to tell."""
+    if abs(value - logits[visit]) < _ROUGHNESS:
+        return value < _logit(splitmix.uniform_of(before + splitmix.STEP * np.uint64(visit + 1)))
+    return value < logits[visit]
 
 
 @inlined
@@ -136,13 +152,12 @@ def binary_sweeps(
     """`sweeps` from position 0, on differences worked out in advance."""
     labels, logits, beta = sites.labels, flips.logits, inverse(temperature)
     for sweep in range(count):
-        draw_logits(random, logits)
-        link = np.uint64(0)
+        before, link = draw_logits(random, logits), np.uint64(0)
         for visit in range(logits.size):
             change = flips.unary[visit]
             while link < flips.stop[visit]:
                 first, second = labels[flips.neighbours[link]], labels[flips.neighbours[link + np.uint64(1)]]
                 change += flips.costs[np.uint64(2) * (link + first) + second]
                 link += np.uint64(2)
-            labels[sites.free[visit]] = beta * change < logits[visit]
+            labels[sites.free[visit]] = below_logit(beta * change, logits, before, visit)
         record(sites, sweep, samples, counts)

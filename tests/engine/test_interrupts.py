@@ -59,7 +59,7 @@ def many_labels(large):
 
 
 def wide_block(large):
-    side = 19 if large else 2
+    side = 17 if large else 2
     model = mrf.grid(np.zeros((side, side, 2)), np.zeros((2, 2)))
     for row in range(side - 1):
         for column in range(side - 1):
@@ -75,7 +75,7 @@ CALLS = {
     "icm": lambda large: partial(mrf.icm, one_long_sweep(large)),
     "anneal, one sweep": lambda large: partial(mrf.anneal, one_long_sweep(large), 10),
     "anneal, many sweeps": lambda large: partial(
-        mrf.anneal, random_graph(200, 100, 2), 10**6 if large else 10
+        mrf.anneal, random_graph(5000, 100, 2), 10**6 if large else 10
     ),
     "gibbs, one sweep": lambda large: partial(mrf.gibbs, one_long_sweep(large), 1),
     "gibbs, many sweeps": lambda large: partial(

@@ -256,3 +256,12 @@ def test_a_sweep_in_slices_makes_the_same_draws(run, states, monkeypatch):
     sliced = run(model, 30, burn_in=3)
     assert np.array_equal(sliced.samples, whole.samples)
     assert np.array_equal(sliced.marginals.flat, whole.marginals.flat)
+
+
+def test_binary_sweeps_make_the_draws_of_single_steps():
+    """The sweeps use rough logarithms wherever those settle a draw."""
+    rng = np.random.default_rng(0)
+    model = mrf.grid(3 * rng.normal(size=(20, 20, 2)) * rng.random((20, 20, 1)), 0.5 * np.eye(2))
+    swept, stepped = GibbsSampler(model), GibbsSampler(model)
+    for sample in swept.sample(20):
+        assert [stepped.step().state for _ in sample] == sample.tolist()
