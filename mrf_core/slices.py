@@ -9,7 +9,8 @@ from typing import TypeVar
 SLICE = 2**22  # steps of a kernel's inner loop: some tens of milliseconds
 LONGEST = 8 * SLICE  # for work that is quicker if it is not cut up
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _abandoned: ContextVar[Callable[[], bool]] = ContextVar("abandoned", default=lambda: False)
 
 

@@ -16,11 +16,11 @@ from mrf_core.arrays import Floats
 
 from ..race import Race
 
-RUNS, OUR_SWEEPS, THEIR_SWEEPS = 16, 1600, 1000
+RUNS, THEIR_SWEEPS = 32, 1000
 BOND = np.array([[1.0, -1.0], [-1.0, 1.0]])
 
 
-def race(name: str, graph: nx.Graph, edge_by_edge: bool) -> Race:
+def race(name: str, graph: nx.Graph, sweeps: int, edge_by_edge: bool) -> Race:
     count, edges = len(graph), np.array(nx.convert_node_labels_to_integers(graph).edges)
     couplings = np.random.default_rng(0).choice([-1.0, 1.0], len(edges))
 
@@ -31,7 +31,7 @@ def race(name: str, graph: nx.Graph, edge_by_edge: bool) -> Race:
                 model.add_energy(edge, table)
         else:
             model = mrf.pairwise(np.zeros((count, 2)), edges, BOND, couplings)
-        return np.array([mrf.anneal(model, OUR_SWEEPS, seed).energy for seed in range(RUNS)])
+        return np.array([mrf.anneal(model, sweeps, seed).energy for seed in range(RUNS)])
 
     def theirs() -> Floats:
         if edge_by_edge:
@@ -54,6 +54,6 @@ def race(name: str, graph: nx.Graph, edge_by_edge: bool) -> Race:
 
 def races() -> Iterator[Race]:
     for edge_by_edge in (False, True):
-        yield race("32² torus", nx.grid_2d_graph(32, 32, periodic=True), edge_by_edge)
-        yield race("6-regular graph of 2,000", nx.random_regular_graph(6, 2000, seed=0), edge_by_edge)
-        yield race("complete graph of 200", nx.complete_graph(200), edge_by_edge)
+        yield race("32² torus", nx.grid_2d_graph(32, 32, periodic=True), 1800, edge_by_edge)
+        yield race("6-regular graph of 2,000", nx.random_regular_graph(6, 2000, seed=0), 1800, edge_by_edge)
+        yield race("complete graph of 200", nx.complete_graph(200), 1000, edge_by_edge)

@@ -154,11 +154,11 @@ def _check_triangles(pairs: Pairs, first_edge: int, first_row: int) -> tuple[int
         offset, sign = pairs.offsets[edge], np.sign(pairs.weights[edge])
         if checked == (offset, row, column, rows, columns, sign > 0):  # edges often share one table
             continue
-        checked = (offset, row, column, rows, columns, sign > 0)
+        checked = (offset, row, column, rows, columns, sign > 0)  # type: ignore[assignment]
         for x in range(first_row if edge == first_edge else 0, rows):
             if work > SLICE:
                 return edge, x, -1, 0
-            work += columns * min(rows, columns)
+            work += columns * min(rows, columns)  # type: ignore[assignment]
             for y in range(columns):
                 a = sign * tables[offset + row * x + column * y]
                 if a == np.inf:

@@ -189,7 +189,7 @@ def _adopt(arcs: Arcs, net: Network, last: int, now: int, end: int) -> tuple[int
         node = net.orphans[first]
         first = first + 1 if first < nodes else 0
         side, best, least = net.tree[node], _ORPHAN, _UNROOTED
-        work += np.int64(arcs.start[node + 1] - arcs.start[node])
+        work += np.int64(arcs.start[node + 1] - arcs.start[node])  # type: ignore[assignment]
         for arc in range(arcs.start[node], arcs.start[node + 1]):
             other, back = _follow(arcs, node, arc)
             if other < nodes and net.tree[other] == side and net.residual[back if side > 0 else arc] > 0:
@@ -238,7 +238,7 @@ def _search(arcs: Arcs, net: Network, first: int, end: int, now: int) -> tuple[i
         first = first + 1 if first < nodes else 0
         net.queued[node] = False
         side, arc = net.tree[node], arcs.start[node]
-        work += np.int64(arcs.start[node + 1] - arc)
+        work += np.int64(arcs.start[node + 1] - arc)  # type: ignore[assignment]
         while side != FREE and arc < arcs.start[node + 1]:
             other, back = _follow(arcs, node, arc)
             along, against = (arc, back) if side > 0 else (back, arc)

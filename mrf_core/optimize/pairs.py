@@ -54,7 +54,8 @@ class Pairs(NamedTuple):
         _, leaders, group, members = np.unique(
             keys, return_index=True, return_inverse=True, return_counts=True
         )
-        ends, strides, offsets, weights = (each[leaders] for each in self[2:6])
+        ends, strides = self.ends[leaders], self.strides[leaders]
+        offsets, weights = self.offsets[leaders], self.weights[leaders]
         rows, columns = self.cardinalities[ends[members > 1]].T
         fresh = self.tables.size + starts(rows.astype(np.int64) * columns)
         tables = np.concatenate([self.tables, np.zeros(fresh[-1] - self.tables.size)])
