@@ -78,11 +78,12 @@ def _readouts(state: CodesState) -> h.Node:
             ui.readout("Broken checks", str(broken), name="broken"),
         )
     sent, at = state.sent, state.iteration
+    wrong_pixels = "<0.1%" if 0 < sent.wrong[at] < 5e-4 else percent(sent.wrong[at])
     by_majority = (sent.by_majority != state.original).mean()
     return ui.readouts(
         ui.readout("Wrong: no code", percent(sent.wrong[0]), name="wrong-received"),
         ui.readout("Wrong: repetition", percent(by_majority), tone="series-2", name="wrong-repetition"),
-        ui.readout("Wrong: LDPC", percent(sent.wrong[at]), tone="estimate", name="wrong"),
+        ui.readout("Wrong: LDPC", wrong_pixels, tone="estimate", name="wrong"),
         ui.readout("Iteration", str(at), name="iteration"),
         ui.readout("Broken checks", f"{sent.broken[at]:,}", name="broken"),
     )
