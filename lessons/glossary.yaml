@@ -1,6 +1,9 @@
 Acceptance probability: >
   The chance that a Metropolis sampler takes a proposed move. For a symmetric proposal it is
   $\min(1, e^{-\Delta E / T})$.
+Annealed importance sampling: >
+  Estimating $Z$ by the mean weight of chains that cool from infinite temperature. Its weights have collapsed if a few
+  outweigh the rest.
 Annealing (simulated annealing): >
   Sampling while the temperature falls slowly, so that the chain can cross barriers early and ends in a state of low energy.
 Antiferromagnet: An Ising model with negative coupling, in which neighbours prefer to differ.
@@ -29,6 +32,8 @@ Block Gibbs: >
   one layer of a restricted Boltzmann machine.
 Burn-in: The first sweeps of a chain, thrown away because they still depend on where it started.
 Capacity: The highest rate at which data can cross a noisy channel with as few errors as we like.
+Certificate: >
+  A lower bound that equals the energy of a labelling, and so proves it a mode.
 Chord: An edge that joins two nodes of a cycle which are not next to each other on it.
 Chordal graph (chordal): >
   A graph in which every cycle of four or more nodes has a chord. These are the undirected graphs whose independences a
@@ -83,6 +88,10 @@ Diagonally dominant: >
   Of a matrix, having each diagonal entry larger than the sum of the absolute values of the rest of its row.
 Disparity: How far a point shifts between the two pictures of a stereo pair. Nearer points shift more.
 Domain wall: The border between regions of opposite spin. It costs energy in proportion to its length.
+Dual bound: >
+  The sum of the minima of an energy's terms, after any reparameterisation. No state has a lower energy.
+Duality gap: >
+  A labelling's energy less the dual bound: the most that a better search could gain.
 Effective sample size: The number of independent draws that would estimate a mean as well as a chain's correlated ones do.
 Energy: >
   $E(x)$, the sum of the negative logarithms of the potentials that a state $x$ picks. Lower energy means higher probability.
@@ -163,17 +172,25 @@ L1 penalty: >
   $\lambda \sum_k |\theta_k|$, subtracted from the log-likelihood. It sets weak parameters to exactly zero, and so removes edges.
 Langevin dynamics: Sampling continuous variables by small steps down the energy's gradient, each with added noise.
 Likelihood: The probability that a model gives to the data. Each observation's weight is divided by that model's $Z$.
+Linear programme: >
+  The problem of minimising a linear function over a polytope.
 Local Markov property: >
   Each variable is independent of all the rest given its neighbours. It implies the pairwise property.
 Local minimum: A state whose energy no single permitted move can lower, though a better state may exist.
+Local polytope: >
+  The node and edge tables that are locally consistent: each edge's table sums to those of its nodes.
 Log-linear model: >
   $P(x) = \frac1Z \exp \sum_k \theta_k f_k(x)$, with features $f_k$ and parameters $\theta_k$. Any product of factors
   without zeros can be written so.
 Loopy belief propagation: Belief propagation on a graph with loops. It counts evidence more than once, and may not converge.
 Low-density parity-check code (LDPC code): A code with a sparse factor graph, which is decoded by loopy belief propagation.
+LP relaxation: >
+  The least mean energy over the local polytope. It is at most the least energy, and equals the best dual bound.
 Magnetisation (magnetization): The mean spin $M$ of a lattice, between $-1$ and $1$.
 Marginal: The distribution of some variables, after summing the joint distribution over all the others.
 Marginal likelihood: The probability of the data with the unknown variables summed or integrated out.
+Marginal polytope: >
+  The node and edge tables that are the marginals of some distribution.
 Markov blanket: >
   The variables that shield one variable from all the rest. In an undirected graph they are its neighbours; in a directed
   one, its parents, its children and their other parents.
@@ -242,6 +259,8 @@ PSNR: >
   Higher is closer.
 R-hat: A comparison of the spread between several chains with the spread within each. Well above 1, they have not mixed.
 Repetition code: A code that sends each bit several times, and is decoded by a majority vote.
+Reparameterisation: >
+  Moving energy between the terms of a model without changing the energy of any state.
 Restricted Boltzmann machine (RBM): >
   Visible and hidden binary units with edges only between the two layers: $E = -v^\top W h - b^\top v - c^\top h$.
 Running intersection property: In a junction tree, the cliques that hold any one variable form a connected piece.
@@ -252,7 +271,11 @@ Separation (separates): >
 Separator: The variables that two neighbouring cliques of a junction tree share.
 Shift: The vector $h$ in a Gaussian field's energy. The mean is $Q^{-1} h$.
 Smoothness prior: The pairwise part of an image's energy, which charges neighbours for differing.
+Spanning tree: >
+  A subset of a graph's edges that connects all its nodes and has no loop.
 Specific heat: The rate at which the mean energy per spin rises with temperature.
+Spin glass: >
+  An Ising model with random couplings of both signs, so that many loops are frustrated.
 State: A value for every variable of a model. It is also called an assignment.
 Stationary distribution: A distribution that one step of a Markov chain leaves unchanged.
 Submodular: >
@@ -265,6 +288,9 @@ Temperature: >
   The number $T$ that divides the energy. Low $T$ gathers probability on the modes; high $T$ spreads it over all possible states.
 Total variation distance: Half the sum of the absolute differences between two distributions, from 0 to 1.
 Transition matrix: The chances $Q(x \to x')$ of a Markov chain's steps, with one row for each present state.
+Tree-reweighted message passing (TRW-S): >
+  Belief propagation in which each edge is weighted by its chance of being in a random spanning tree. It bounds
+  $\ln Z$ from above and, at temperature 0, the least energy from below.
 Treewidth: >
   The least width of any order of elimination, where the width is the most neighbours that a variable has when it is
   eliminated. The cost of elimination is exponential in it.

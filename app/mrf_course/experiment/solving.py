@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import param
 
+from .lower_bound import LowerBound
 from .solvers import PICTURE_SOLVERS, Problem, Run, load_kernels
 from .state import LabState, action
 
@@ -24,13 +25,14 @@ class SolvingState(LabState):
     problem_settings: ClassVar[tuple[str, ...]]  # the settings that change the problem
     solver_settings: ClassVar[tuple[str, ...]]  # those that change only what is to be solved
     solver: Any
+    minimum: Any = None  # the exact one, where `make_problem` finds it
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         if self.solver == "icm":  # quick enough for the first frame
             while not self.run.done:
                 self.run.hurry()
-            self.running = self._pending() is not None
+            self.running = self._unfinished
         self.param.watch(self._follow, [*self.problem_settings, *self.solver_settings])
 
     def make_problem(self) -> Problem:
@@ -49,12 +51,15 @@ class SolvingState(LabState):
         self.problem = self.make_problem()
         self.offered = self.applicable_solvers()
         self.runs: dict[str, Run] = {}
+        self.bound = LowerBound(self.problem.model) if self.minimum is None else None
         self._solve()
 
     def rest(self) -> None:
         super().rest()
         for run in self.runs.values():
             run.rest()
+        if self.bound:
+            self.bound.rest()
 
     @cached_property
     def problem(self) -> Problem:
@@ -67,7 +72,7 @@ class SolvingState(LabState):
     @property
     def not_in_link(self) -> str:
         """A link opens on the finished picture."""
-        return "" if self.running or self._pending() is None else "the run so far"
+        return "" if self.running or not self._unfinished else "the run so far"
 
     def next_rival(self) -> Run | None:
         """The run of the first solver on offer that has not finished."""
@@ -75,7 +80,7 @@ class SolvingState(LabState):
 
     @property
     def pace(self) -> float:
-        if self.notice == WAITING:
+        if self.notice == WAITING or (self.bound and self.bound.waiting and not self._pending()):
             return 0.25
         return self.run.solver.pace if self._replaying and not self.run.done else 1 / 60
 
@@ -90,11 +95,14 @@ class SolvingState(LabState):
         self._step(self.run.step)
 
     def advance(self) -> None:
-        if self._pending() is None:  # Run was pressed on a finished picture
+        if not self._unfinished:  # Run was pressed on a finished picture
             self._rewind()
+        elif self.bound and not self._pending():  # last of all, so that no picture waits for it
+            self.bound.advance()
+            self.running = self._unfinished
         elif self._replaying and not self.run.done:
             self._step(self.run.step)
-            self.running = self._pending() is not None
+            self.running = self._unfinished
         else:
             self._work()
 
@@ -134,12 +142,16 @@ class SolvingState(LabState):
     def _pending(self) -> Run | None:
         return self.further_run() if self.run.done else self.run
 
+    @property
+    def _unfinished(self) -> bool:
+        return self._pending() is not None or (self.bound is not None and not self.bound.done)
+
     def _work(self) -> None:
         deadline = time.thread_time() + SLICE
         while (run := self._pending()) and time.thread_time() < deadline:
             if not self._step(run.hurry):
                 break
-        self.running = run is not None
+        self.running = self._unfinished
 
     def _step(self, step: Callable[[], bool]) -> bool:
         stepped = step()

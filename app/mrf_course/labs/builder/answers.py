@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import mrf_core as mrf
+from mrf_core.bounds import TreeReweighted
 from mrf_core.elimination import TooWide
 from mrf_core.elimination.inference import Exact
 from mrf_core.model import Labeling, Marginals
@@ -46,6 +47,8 @@ class Answers:
         self.truth: Truth | None = None
         self.remarks: list[str] = []
         self.impossible = False
+        self.upper_bound: float | None = None  # on ln Z, if the model is too wide
+        self.lower_bound: float | None = None  # on the least energy, likewise
         self.marginals: Marginals | None = None
         self.log_z: float | None = None
         self.labeling: Labeling | None = None
@@ -82,17 +85,24 @@ class Answers:
 
     def _solve_exactly(self, model: mrf.Model, temperature: float) -> None:
         try:
-            exact = mrf.exact(model, temperature, MAX_MEMORY)
-            self.truth = Truth(model, temperature, exact, mrf.most_probable(model, MAX_MEMORY))
-        except TooWide as error:
-            self.remarks.append(
-                f"Too wide for an exact answer here: elimination reaches width {error.width}, and its tables "
-                f"would pass the limit of {MAX_MEMORY // 2**20} MB. Compare with a sampler, observe some "
-                "variables, or copy the Python, which may use more memory."
-            )
+            try:
+                exact = mrf.exact(model, temperature, MAX_MEMORY)
+                self.truth = Truth(model, temperature, exact, mrf.most_probable(model, MAX_MEMORY))
+            except TooWide as error:
+                self._bound(model, temperature, error.width)
         except mrf.Refusal as error:
             self.impossible = True
             self.remarks.append(f"{error} Change a zero{' or an observation' if model.observed else ''}.")
+
+    def _bound(self, model: mrf.Model, temperature: float, width: int) -> None:
+        sweeps = min(self._slice // 4 + 1, 50)
+        self.upper_bound = TreeReweighted(model, temperature=temperature).sweep(sweeps).bound
+        self.lower_bound = TreeReweighted(model, mode="max").sweep(sweeps).bound
+        self.remarks.append(
+            f"Too wide for an exact answer here: elimination reaches width {width}, and its tables "
+            f"would pass the limit of {MAX_MEMORY // 2**20} MB. Compare with a sampler, observe some "
+            "variables, or copy the Python, which may use more memory."
+        )
 
     def _approximate(self, method: str, problem: Problem) -> None:
         row, entry = _OFFERED[method]

@@ -125,6 +125,12 @@ def _readouts(state: BuilderState) -> h.Node:
             name="mode",
         ),
     ]
+    if answers.lower_bound is not None:
+        upper, lower = ui.number(answers.upper_bound), ui.number(answers.lower_bound)
+        shown[1:] = [
+            ui.readout("Upper bound on ln Z", upper, tone="series-1", name="log-z"),
+            ui.readout("Lower bound on energy", lower, tone="series-1", name="mode"),
+        ]
     if answers.log_z is not None:
         label = "Lower bound on ln Z" if state.compared == "mean-field" else "Estimate of ln Z"
         shown.append(ui.readout(label, ui.number(answers.log_z), tone="estimate", name="log-z-estimate"))

@@ -3,7 +3,7 @@ import numpy as np
 
 from ... import ui
 from ...experiment.pictures import UPLOAD
-from ...ui.images import credit, iterations, penalty, percent, picture_upload, solver_table
+from ...ui.images import credit, iterations, lower_bound, penalty, percent, picture_upload, solver_table
 from ...ui.presets import preset_picker
 from .patterns import TITLES
 from .problems import TRUNCATION
@@ -64,6 +64,7 @@ def _readouts(state: DenoisingState) -> h.Node:
         least is not None
         and ui.readout("Exact minimum", ui.number(least.energy, 1), tone="exact", name="minimum"),
         least is not None and ui.readout("Gap", ui.number(run.energy - least.energy, 1), name="gap"),
+        lower_bound(state, 1),
         ui.readout("Original's energy", ui.number(state.true_energy, 1), name="true-energy"),
     )
 

@@ -5,7 +5,16 @@ import numpy as np
 
 from ... import ui
 from ...experiment.pictures import UPLOAD, dimensions, upload_note
-from ...ui.images import credit, iterations, layer, penalty, percent, picture_upload, solver_table
+from ...ui.images import (
+    credit,
+    iterations,
+    layer,
+    lower_bound,
+    penalty,
+    percent,
+    picture_upload,
+    solver_table,
+)
 from .pairs import TRUNCATION
 from .state import StereoState
 
@@ -96,6 +105,7 @@ def _readouts(state: StereoState) -> h.Node:
     return ui.readouts(
         iterations(run),
         ui.readout("Energy reached", ui.number(run.energy, 0), tone="estimate", name="energy"),
+        lower_bound(state, 0),
         state.shown.truth is not None
         and [
             ui.readout(
