@@ -125,6 +125,7 @@ class AnnealedImportance(Solver):
         """Whether the last run has reached that temperature."""
         return self._done
 
+    @np.errstate(over="ignore", invalid="ignore")  # energies may be as large as a float allows
     def step(self) -> float:
         """Cool a little, reweight the chains and sweep each once. Returns the 1/T that was reached."""
         if self._done:
@@ -145,6 +146,7 @@ class AnnealedImportance(Solver):
             self.step()
         return self
 
+    @np.errstate(over="ignore")
     def result(self) -> ImportanceEstimate:
         """The estimate of the present run, with any cooling that remains made in one jump."""
         logs = self._final_log_weights()
@@ -178,7 +180,7 @@ class AnnealedImportance(Solver):
         """Even steps in 1/T until the largest term matters, and even ratios from there."""
         sweeps = min(_TRIAL_SWEEPS, self._asked or max(2, self._sweeps_left // 8))
         largest = self._span + self._penalty * self._chains.terms.hard.any()
-        bend = math.asinh(min(max(largest / self._temperature, 1.0), 1e300))
+        bend = math.asinh(min(max(float(largest) / self._temperature, 1.0), 1e300))
         return np.sinh(np.linspace(0, bend, sweeps + 1)) / math.sinh(bend) / self._temperature
 
     def _start(self, betas: Floats) -> None:
@@ -236,7 +238,7 @@ class AnnealedImportance(Solver):
         betas, heavy = self._betas[self._marks], logs[-1].argsort()[-max(_FEWEST, logs.shape[1] // 4) :]
         gradual = np.diff(logs[:, heavy], axis=0).std(axis=1) * np.sqrt(np.diff(self._marks))
         sudden = np.sqrt(np.diff(betas) * np.abs(np.diff(means)))  # a jump that all the chains made together
-        lengths = np.maximum(gradual, sudden)
+        lengths = np.fmin(np.maximum(gradual, sudden), 1e100)
         distance = np.append(0.0, np.cumsum(lengths + 0.1 * lengths.mean() + 1e-9))
         return np.interp(np.linspace(0, distance[-1], sweeps + 1), distance, betas)
 

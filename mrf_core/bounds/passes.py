@@ -121,6 +121,15 @@ def _least(values: Floats, start: int, count: int) -> float:
 
 
 @inlined
+def _best(belief: Floats, states: int) -> int:
+    state = np.int64(0)
+    least = _least(belief, state, states)
+    while belief[_index(state)] > least:
+        state += 1
+    return state
+
+
+@inlined
 def _from_pair(graph: Messages, factor: int, slot: int, states: int, heat: float) -> None:
     terms, flat, message, sums = graph.terms, graph.terms.flat, graph.message, graph.sums
     other = 2 * flat.scope_start[factor] + 1 - slot
@@ -187,25 +196,23 @@ def _from_factor(graph: Messages, factor: int, own: int, states: int, heat: floa
 
 
 @inlined
-def _receive(graph: Messages, factor: int, slot: int, states: int, heat: float, damping: float) -> float:
-    """Put m in its slot, less its minimum, which is returned."""
+def _receive(graph: Messages, factor: int, slot: int, states: int, heat: float, damping: float) -> None:
+    """Put m in its slot."""
     scope_start, message, start = graph.terms.flat.scope_start, graph.message, graph.start[slot]
     if scope_start[factor + 1] - scope_start[factor] == 2:
         _from_pair(graph, factor, slot, states, heat)
     else:
-        _from_factor(graph, factor, slot, states, heat, False)
+        _from_factor(graph, factor, slot, states, heat, np.bool_(False))
     if heat > 0:
         for state in range(states):
             message[state] -= heat * log_of(graph.sums[state] if message[state] < np.inf else 1.0)
-    least = _least(message, 0, states)
     for state in range(states):
-        graph.values[_index(start + state)] = message[state] - least
+        graph.values[_index(start + state)] = message[state]
     if heat > 0 and graph.turn[slot] != _LAST:
         for place in range(start, start + states):
             if max(graph.values[place], graph.earlier[place]) < np.inf:
                 graph.values[place] += damping * (graph.earlier[place] - graph.values[place])
             graph.earlier[place] = graph.values[place]
-    return least
 
 
 @inlined
@@ -232,13 +239,10 @@ def _choose(graph: Messages, variable: int, states: int) -> None:
             for state in range(states):
                 belief[state] += weight * flat.tables[_index(row + state * stride)]
         else:
-            _from_factor(graph, factor, slot, states, 0.0, True)
+            _from_factor(graph, factor, slot, states, 0.0, np.bool_(True))
             for state in range(states):
                 belief[state] += graph.message[state]
-    least, best = _least(belief, 0, states), 0
-    while belief[best] > least:
-        best += 1
-    graph.labels[variable] = best
+    graph.labels[variable] = _best(belief, states)
 
 
 @kernel(_nrt=False)
@@ -266,13 +270,11 @@ def visit(
             turn, start = graph.turn[slot], graph.start[slot]
             behind, ahead = behind + (turn != opening), ahead + (turn != closing)
             if turn != opening:  # otherwise the last pass left m here, and it is still right
-                least = _receive(graph, factor, slot, states, graph.rho[factor] * temperature, damping)
-                if least == np.inf:
-                    return least, change
-                bound += least if turn == closing else 0.0
+                _receive(graph, factor, slot, states, graph.rho[factor] * temperature, damping)
             for state in range(states):
                 belief[state] += values[_index(start + state)]
-        least = _least(belief, 0, states)
+        best = _best(belief, states)
+        least = belief[best]
         if least == np.inf:
             return least, change
         bound += least
@@ -281,12 +283,18 @@ def visit(
         share, kept = 1.0 if ahead <= 1 else 1 / max(behind, ahead), 1.0
         for link in range(links.start[variable], links.start[variable + 1]):
             slot = links.slots[link]
-            if graph.turn[slot] != closing:
-                share = graph.rho[links.factors[link]] if temperature > 0 else share
-                kept, start = kept - share, graph.start[slot]
+            start = graph.start[slot]
+            # Messages are measured from the best state. A hopeless one's may be huge, of either sign.
+            level = values[start + best]
+            if graph.turn[slot] == closing:
                 for state in range(states):
-                    n = share * (belief[state] - least) - values[_index(start + state)]
-                    values[_index(start + state)] = n if belief[state] < np.inf else np.inf
+                    values[_index(start + state)] -= level
+                continue
+            share = graph.rho[links.factors[link]] if temperature > 0 else share
+            kept, bound = kept - share, bound - level
+            for state in range(states):
+                n = share * (belief[state] - least) - (values[_index(start + state)] - level)
+                values[_index(start + state)] = n if belief[state] < np.inf else np.inf
 
         if temperature > 0:
             total = 0.0

@@ -131,7 +131,8 @@ class TreeReweighted(Solver):
         variables, progress = self.model.variables, (self.converged, self.iterations)
         if not self._summing:
             labels, energy = self._best.labels, self._best.energy
-            return BoundedLabeling(variables, labels, energy, min(self._bound, energy), *progress)
+            proved = self._bound >= energy - 1e-12 * abs(energy)  # the two are sums in different orders
+            return BoundedLabeling(variables, labels, energy, energy if proved else self._bound, *progress)
         with np.errstate(over="ignore"):
             weights = np.exp(-self._messages.beliefs / self._temperature)
         totals = np.add.reduceat(weights, variables.state_start[:-1].astype(np.intp))

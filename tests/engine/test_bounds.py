@@ -77,6 +77,21 @@ def test_no_step_puts_a_bound_on_the_wrong_side():
         assert found.energy < np.inf
 
 
+def test_huge_energies_do_not_round_the_small_ones_away():
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        tables = np.where(
+            rng.random((10, 3, 3)) < 0.25, [1e9, 1e18, 1e300][seed % 3], rng.normal(size=(10, 3, 3))
+        )
+        model = mrf.pairwise(
+            rng.normal(size=(6, 3)), rng.permutation([*combinations(range(6), 2)])[:10], tables
+        )
+        truth = enumerate_model(model)
+        slack = 1e-9 * (1 + abs(truth.log_z))
+        assert TreeReweighted(model).sweep(30).bound >= truth.log_z - slack
+        assert TreeReweighted(model, mode="max").sweep(30).bound <= truth.energies.min() + slack
+
+
 def test_one_sweep_is_exact_on_any_tree():
     for seed in range(40):
         model = factor_tree(seed)
