@@ -213,11 +213,14 @@ class AnnealedImportance(Solver):
         return logs
 
     def _plan(self) -> None:
-        """After a run: stop, or choose the next. No run is kept or dropped for the weights that it drew."""
-        self._done, self._trials = self._last, self._trials + 1
-        if self._done:
-            return
+        """After a run: stop, or choose the next. A run is made again only if its weights collapse."""
         logs, sweeps, left = self._final_log_weights(), self._stage, self._sweeps_left
+        self._trials += 1
+        if self._last:
+            self._done = self._asked is not None or left < 2 * sweeps or not self.result().collapsed
+            if not self._done:
+                self._start(self._even_schedule(min(8 * sweeps, left)))
+            return
         may_try = self._trials < _MOST_TRIALS and (self._asked is not None or left > 4 * sweeps)
         if may_try and np.mean(logs == -np.inf) > 0.25 and self._trials <= _MOST_TRIALS // 2:
             self._penalty *= 2

@@ -133,7 +133,7 @@ def _best(belief: Floats, states: int) -> int:
 def _from_pair(graph: Messages, factor: int, slot: int, states: int, heat: float) -> None:
     terms, flat, message, sums = graph.terms, graph.terms.flat, graph.message, graph.sums
     other = 2 * flat.scope_start[factor] + 1 - slot
-    count, start = flat.cardinalities[flat.scope_variables[other]], graph.start[slot]
+    count, start = np.int64(flat.cardinalities[flat.scope_variables[other]]), graph.start[slot]
     own_stride, stride = np.int64(flat.scope_strides[slot]), np.int64(flat.scope_strides[other])
     if terms.symmetric[factor]:  # so that it can be read along its rows
         own_stride, stride = 1, states

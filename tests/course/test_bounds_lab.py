@@ -42,12 +42,12 @@ def test_bounds_wait_for_memory_and_an_abandoned_one_frees_it(monkeypatch):
     monkeypatch.setattr(lower_bound, "_SLOTS", MemorySlots(1, patience=60))
     rng = np.random.default_rng(0)
     models = [mrf.grid(rng.random((5, 5, 3)), 1 - np.eye(3)) for _ in range(2)]
-    first, second = map(lower_bound.LowerBound, models)
-    first.advance(), second.advance()
+    first, second = lower_bound.LowerBound(), lower_bound.LowerBound()
+    first.advance(models[0]), second.advance(models[1])
     assert (first.waiting, second.waiting, second.value) == (False, True, None)
     first.rest()
     while not second.done:
-        second.advance()
+        second.advance(models[1])
         assert not second.waiting
     assert second.value <= mrf.most_probable(models[1]).energy + 1e-9
 

@@ -11,7 +11,7 @@ import pytest
 
 from mrf_course.experiment import format_setting, lab_class, lab_names, settings_of
 from mrf_course.runtime import LabSession, Move
-from support.labs import next_frame
+from support.labs import finished, next_frame
 
 pytestmark = pytest.mark.parametrize("name", lab_names())
 
@@ -54,6 +54,7 @@ def test_it_opens_quietly_and_its_link_reopens_it(name):
     session = LabSession(name)
     send(session, action="press_step")
     reopened = LabSession(name, dict(parse_qsl(session.link, keep_blank_values=True)))
+    finished(reopened.state)  # a picture lab finds its lower bound after it opens
     assert (reopened.link, reopened.state.notice) == (session.link, "")
 
 

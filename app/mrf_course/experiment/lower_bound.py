@@ -9,7 +9,7 @@ from mrf_core.bounds import TreeReweighted
 from .memory_slots import MemorySlots
 from .sharing import SharedWork
 
-SWEEPS = 8
+SWEEPS = 4
 _STATES_PER_SLICE = 2**20
 _SLOTS = MemorySlots(2, patience=5)  # messages take 16 bytes for each state of each pixel
 
@@ -22,24 +22,21 @@ class _Reached(NamedTuple):
 class LowerBound:
     """`value` is None until the first slice. A reader keeps only that number."""
 
-    def __init__(self, model: mrf.Model) -> None:
+    def __init__(self) -> None:
         self.value: float | None = None
+        self.done = False
         self.waiting = False  # for a memory slot
-        self._work: SharedWork[_Reached] | None = SharedWork(_tighten, model)
+        self._work: SharedWork[_Reached] | None = None
 
-    @property
-    def done(self) -> bool:
-        return self._work is None
-
-    def advance(self) -> None:
-        reached = self._work.advance() if self._work else None
+    def advance(self, model: mrf.Model) -> None:
+        self._work = self._work or SharedWork(_tighten, model)
+        reached = self._work.advance()
         self.waiting = reached is None
         if reached:
-            self.value, self._work = reached.value, None if reached.done else self._work
+            self.value, self.done = reached
 
     def rest(self) -> None:
-        if self._work:
-            self._work.rest()
+        self._work = None
 
 
 class _Holder:

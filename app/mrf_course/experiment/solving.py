@@ -51,7 +51,7 @@ class SolvingState(LabState):
         self.problem = self.make_problem()
         self.offered = self.applicable_solvers()
         self.runs: dict[str, Run] = {}
-        self.bound = LowerBound(self.problem.model) if self.minimum is None else None
+        self.bound = LowerBound() if self.minimum is None else None
         self._solve()
 
     def rest(self) -> None:
@@ -98,7 +98,7 @@ class SolvingState(LabState):
         if not self._unfinished:  # Run was pressed on a finished picture
             self._rewind()
         elif self.bound and not self._pending():  # last of all, so that no picture waits for it
-            self.bound.advance()
+            self.bound.advance(self.problem.model)
             self.running = self._unfinished
         elif self._replaying and not self.run.done:
             self._step(self.run.step)
