@@ -79,7 +79,7 @@ class WordReader:
 
     def read(self, sentences: list[Any], learn: bool = False) -> Tokens:
         # A sentence's first word has features of its own, so it is told apart by being wrapped in a tuple.
-        keys = list(chain.from_iterable(((words[0],), *words[1:]) for words in sentences if words))
+        keys: list[Any] = list(chain.from_iterable(((words[0],), *words[1:]) for words in sentences if words))
         kinds = {key: row for row, key in enumerate(dict.fromkeys(keys))}
         features = (
             word_features(key[0], True) if type(key) is tuple else word_features(key, False) for key in kinds

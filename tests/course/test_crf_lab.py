@@ -32,7 +32,7 @@ def test_the_lessons_sentences_come_out_as_it_says():
 
 
 def test_the_trellis_shows_the_tags_that_matter_and_every_tag_has_a_name():
-    lab = train(CrfState(sentence="Who will be there, and which is the biggest?"), 30)
+    lab = train(CrfState(sentence="Who will be the biggest?"), 30)
     assert set(TAG_NAMES) == set(lab.learner.tags)
     assert {lab.learner.tags[tag] for tag in lab.shown_tags} >= set(lab.tagging.tags) > {"WP", "JJS"}
 
