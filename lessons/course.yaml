@@ -34,5 +34,5 @@ chapters:
     summary: A working Markov random field in a page of NumPy, and six ways to get it wrong.
     picture: listing
   - title: Knowledge check
-    summary: Eight questions across the course, fresh exercises without end, and where to go next.
+    summary: Twelve questions across the course, fresh exercises without end, and where to go next.
     picture: practice

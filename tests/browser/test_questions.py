@@ -191,7 +191,7 @@ def test_only_files_that_a_lesson_names_are_served(reader):
 
 def test_the_quiz_keeps_its_score_across_a_reload_and_offers_a_retry(reader):
     questions = current_course().quiz.questions
-    assert len(questions) == 8
+    assert len(questions) == 12
     assert all(choice.why for question in questions for choice in question.choices)
     quiz = reader.open_lab("quiz").root
     form = quiz.locator("form:visible")
@@ -208,12 +208,12 @@ def test_the_quiz_keeps_its_score_across_a_reload_and_offers_a_retry(reader):
         choose(question, right=index != 1)
         if index == 2:
             reader.page.reload()
-    expect(quiz.get_by_text("You scored 7 of 8.")).to_be_visible()
+    expect(quiz.get_by_text("You scored 11 of 12.")).to_be_visible()
     assert not reader.access_violations()
     quiz.get_by_role("button", name="Retry").click()
     choose(questions[1], right=True)
     quiz.get_by_role("button", name="Score").click()
-    expect(quiz.get_by_text("You scored 8 of 8.")).to_be_visible()
+    expect(quiz.get_by_text("You scored 12 of 12.")).to_be_visible()
     quiz.get_by_role("button", name="Start over").click()
     expect(quiz.locator(".quiz-tally")).to_have_text("0 right of 0 answered")
     expect(form.get_by_role("radio", checked=True)).to_have_count(0)
