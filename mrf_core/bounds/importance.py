@@ -86,6 +86,9 @@ class AnnealedImportance(Solver):
     (True, 0.6)
     """
 
+    _stage: int
+    _log_weights: Floats
+
     def __init__(
         self,
         model: Model,

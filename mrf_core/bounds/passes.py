@@ -13,7 +13,7 @@ of each share separately. While their ρ add up to at most 1, Hölder's inequali
 raise Z, whatever the older messages were. So every such pass ends with a bound on −T log Z.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -122,7 +122,7 @@ def _least(values: Floats, start: int, count: int) -> float:
 
 @inlined
 def _best(belief: Floats, states: int) -> int:
-    state = np.int64(0)
+    state: Any = np.int64(0)  # a plain 0 would compile `_least` once more
     least = _least(belief, state, states)
     while belief[_index(state)] > least:
         state += 1
@@ -136,7 +136,7 @@ def _from_pair(graph: Messages, factor: int, slot: int, states: int, heat: float
     count, start = np.int64(flat.cardinalities[flat.scope_variables[other]]), graph.start[slot]
     own_stride, stride = np.int64(flat.scope_strides[slot]), np.int64(flat.scope_strides[other])
     if terms.symmetric[factor]:  # so that it can be read along its rows
-        own_stride, stride = 1, states
+        own_stride, stride = np.int64(1), np.int64(states)
     table, weight, tables = flat.table_start[factor], flat.weights[factor], flat.tables
     # A state that is worse than the best by more than the table can make up adds nothing.
     cutoff = _least(graph.values, start, count) + terms.span[factor] + _NEGLIGIBLE * heat

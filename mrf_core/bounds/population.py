@@ -29,9 +29,9 @@ class Population(NamedTuple):
     def of(cls, terms: Terms, chains: int, random: Ints) -> "Population":
         states = terms.flat.cardinalities
         labels, energy = np.zeros((states.size, chains), np.uint32), np.zeros(chains)
-        tables, rows = np.empty((2, states.max(initial=1), chains)), np.empty((4, chains))
-        scratch = *tables, np.empty(chains, np.uint32), *rows
-        return cls(terms, terms.highest.copy(), random, labels, energy, *scratch)
+        local, completed = np.empty((2, states.max(initial=1), chains))
+        entry, rows = np.empty(chains, np.uint32), np.empty((4, chains))
+        return cls(terms, terms.highest.copy(), random, labels, energy, local, completed, entry, *rows)
 
 
 @inlined

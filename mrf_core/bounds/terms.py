@@ -29,15 +29,16 @@ class Terms(NamedTuple):
         free = options != 1
         host, arity, size = _hosts(flat, links, free)
         kept = host == np.arange(host.size)
-        changed = ~kept | (arity != np.diff(flat.scope_start))
+        slots = np.diff(flat.scope_start).astype(np.intp)
+        changed = ~kept | (arity != slots)
         if changed.any():
-            rebuilt = np.bincount(host[changed], minlength=host.size) > 0
+            rebuilt = np.bincount(host[changed].astype(np.intp), minlength=host.size) > 0
             places = flat.tables.size + starts(size * rebuilt)
             tables = np.concatenate([flat.tables, np.zeros(places[-1] - flat.tables.size)])
             _add_to_hosts(flat, free, labels, host, places, tables)
             factors = FactorArrays(
                 starts(arity[kept]),
-                flat.scope_variables[free[flat.scope_variables] & kept.repeat(np.diff(flat.scope_start))],
+                flat.scope_variables[free[flat.scope_variables] & kept.repeat(slots)],
                 np.where(rebuilt, places[:-1], flat.table_start)[kept],
                 np.where(rebuilt, 1.0, flat.weights)[kept],
                 tables,

@@ -8,7 +8,7 @@ from mrf_course.hosts.browser import tools
 from support.pyodide import run_pytest, run_python, write_runtime
 
 ENGINE = (
-    "cuts descent elimination exact hard_zeros ising learning_crf learning_missing learning_rbm "
+    "bounds cuts descent elimination exact hard_zeros ising learning_crf learning_missing learning_rbm "
     "learning_structure sampling uai variational"
 )
 

@@ -52,7 +52,7 @@ def iterations(run: Run) -> h.Node:
 
 def lower_bound(state: SolvingState, decimals: int) -> h.Node:
     """Where there is no exact minimum: an energy that no labelling can go below."""
-    return state.bound and readout(
+    return state.bound is not None and readout(
         "Lower bound", number(state.bound.value, decimals), tone="series-1", name="lower-bound"
     )
 

@@ -97,6 +97,8 @@ def _solve(model: mrf.Model) -> None:
         solver(model).step()
     model.energy(mrf.icm(model).labels)
     mrf.anneal(model, 8)
+    mrf.tree_reweighted(model, max_iterations=1)
+    mrf.annealed_importance(model, 2)
     _ = mrf.mean_field(model).log_z
     _ = mrf.belief_propagation(model).log_z
     mrf.belief_propagation(model, mode="max")

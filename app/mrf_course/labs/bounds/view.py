@@ -40,7 +40,6 @@ def view(state: BoundsState) -> h.Node:
             ["Chance of spin +1 ", h.small["blue is 0, white ½ and yellow 1"]],
             ui.row(*(_chances(state, name) for name in (*_METHODS, "exact")), wrap=True),
             when=lambda: state.show == "log-z",
-            name="marginals",
         ),
         readouts=lambda: ui.readouts(_READOUTS[state.show](state)),
         controls=lambda: _controls(state),
@@ -200,7 +199,8 @@ def _chances(state: BoundsState, name: str) -> h.Node:
 
     title = _METHODS[name][0] if name in _METHODS else "Exact"
     picture = ui.picture(pixels, lambda: f"{title}: each spin’s chance of +1. {summary()}", tones=_RAMP)
-    return ui.card(lambda: [title, " ", h.small[summary()]], picture)
+    caption = ui.live(lambda: ui.hint(summary() or "\N{NBSP}"))
+    return ui.card(title.removesuffix(" trees"), picture, caption, name=f"{name}-chances")
 
 
 def _labelling(state: BoundsState) -> h.Node:
