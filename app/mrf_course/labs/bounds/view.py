@@ -200,7 +200,7 @@ def _chances(state: BoundsState, name: str) -> h.Node:
     title = _METHODS[name][0] if name in _METHODS else "Exact"
     picture = ui.picture(pixels, lambda: f"{title}: each spin’s chance of +1. {summary()}", tones=_RAMP)
     caption = ui.live(lambda: ui.hint(summary() or "\N{NBSP}"))
-    return ui.card(title.removesuffix(" trees"), picture, caption, name=f"{name}-chances")
+    return ui.card(title.removesuffix(" trees"), caption, picture, name=f"{name}-chances")
 
 
 def _labelling(state: BoundsState) -> h.Node:
