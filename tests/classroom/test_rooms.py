@@ -297,20 +297,30 @@ def test_a_full_disk_is_named_and_a_room_can_still_be_deleted(tmp_path, lessons)
         assert [row["attempts"] for row in instructor.results(kept)] == ["2"]
 
 
-def test_a_room_is_deleted_where_no_journal_can_be_written(tmp_path):
-    file = tmp_path / "rooms.sqlite"
+def test_on_a_full_disk_a_deletion_keeps_its_journal_in_the_place_of_the_reserve(tmp_path):
+    file, journal, reserve = (tmp_path / f"rooms.sqlite{end}" for end in ("", "-journal", "-reserve"))
     classroom = Classroom(str(file), Addresses("127.0.0.1", "", ""))
+
+    def delete_on_a_full_disk(db, code, space):
+        if reserve.exists():
+            journal.symlink_to(tmp_path / "missing" / "journal")
+        try:
+            store.delete_room(db, code)
+            assert 0 < journal.stat().st_size < space
+        finally:
+            if journal.is_symlink():
+                journal.unlink()
 
     async def play():
         code = await classroom.transact(store.open_room, "room")
         for number in range(60):
-            await classroom.transact(store.join, code, f"student {number}", str(number))
-        size = file.stat().st_size
-        (tmp_path / "rooms.sqlite-journal").symlink_to(tmp_path / "missing" / "journal")
+            await classroom.transact(store.join, code, f"student {number}" * 99, str(number))
+        size, space = file.stat().st_size, reserve.stat().st_size
         with pytest.raises(DiskFull):
-            await classroom.transact(store.delete_room, code)
-        await classroom.insist(store.delete_room, code)
+            await classroom.transact(delete_on_a_full_disk, code, space)
+        await classroom.insist(delete_on_a_full_disk, code, space)
         assert await classroom.transact(store.list_rooms) == []
         assert file.stat().st_size < size and b"student" not in file.read_bytes()
+        assert file.stat().st_size < reserve.stat().st_size < space
 
     asyncio.run(play())

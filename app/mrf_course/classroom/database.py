@@ -2,8 +2,9 @@
 
 import secrets
 import shutil
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ def open_database(text: str) -> tuple[sa.Engine, str]:
     url = read_url(text)
     try:
         engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
-        with engine.begin() as connection:
+        with transaction(engine) as connection:
             if engine.name == "postgresql":
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             _migrate(connection)
@@ -86,18 +87,37 @@ def has_no_space(engine: sa.Engine) -> bool:
 
 
 @contextmanager
-def without_journal(engine: sa.Engine) -> Iterator[sa.Connection]:
-    """A last resort for SQLite on a full disk, as a crash in mid-write could then damage the file."""
-    with engine.connect() as connection:
-        sqlite: Any = connection.connection.driver_connection
-        sqlite.execute("PRAGMA journal_mode = MEMORY")
-        try:
+def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
+    with engine.begin() as connection:
+        yield connection
+    _fill_reserve(engine)
+
+
+@contextmanager
+def on_reserve(engine: sa.Engine) -> Iterator[sa.Connection]:
+    """A transaction of SQLite on a full disk. Its journal takes the place of the reserve."""
+    _reserve(engine).unlink(missing_ok=True)
+    try:
+        with engine.connect() as connection:
             with connection.begin():
                 yield connection
-            if sqlite.execute("PRAGMA freelist_count").fetchone()[0]:
-                sqlite.execute("VACUUM")  # gives the disk back the space that journals need
-        finally:
-            sqlite.execute("PRAGMA journal_mode = DELETE")
+            sqlite: Any = connection.connection.driver_connection
+            with suppress(sqlite3.OperationalError):  # the write itself is safe already
+                sqlite.execute("VACUUM")  # gives the disk back the space that later journals need
+    finally:
+        _fill_reserve(engine)
+
+
+def _reserve(engine: sa.Engine) -> Path:
+    return Path(f"{engine.url.database}-reserve")
+
+
+def _fill_reserve(engine: sa.Engine) -> None:
+    """To the size of a journal of every page, or as far as the disk allows."""
+    if engine.name == "sqlite":
+        with suppress(OSError), _reserve(engine).open("ab") as reserve:
+            wanted = int(1.01 * Path(str(engine.url.database)).stat().st_size) + _LEAST_SPACE
+            reserve.write(secrets.token_bytes(max(0, wanted - reserve.tell())))  # zeros might be compressed
 
 
 def _sqlite(url: sa.URL) -> sa.Engine:

@@ -7,7 +7,6 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -15,7 +14,7 @@ import sqlalchemy as sa
 from mrf_core import Refusal
 
 from .addresses import Addresses
-from .database import describe, has_no_space, is_disk_full, open_database, without_journal
+from .database import describe, has_no_space, is_disk_full, on_reserve, open_database, transaction
 from .guesses import Guesses
 from .rules import RefusedRequest
 
@@ -53,7 +52,7 @@ class Classroom:
 
     async def transact(self, query: Callable[..., Result], *arguments: Any) -> Result:
         """Off the event loop. Returns only once the transaction has been committed."""
-        return await self._run(self._engine.begin, query, arguments)
+        return await self._run(transaction, query, arguments)
 
     async def insist(self, query: Callable[..., Result], *arguments: Any) -> Result:
         """As `transact`, for what an instructor must still be able to do when the disk is full."""
@@ -62,16 +61,16 @@ class Classroom:
         except DiskFull:
             if self._engine.name != "sqlite":
                 raise
-        return await self._run(partial(without_journal, self._engine), query, arguments)
+        return await self._run(on_reserve, query, arguments)
 
     def problems(self) -> list[str]:
         """Browsers keep sending what was refused, so a disk that stays full keeps failing."""
         full = time.monotonic() < self._failed_at + _FULL_FOR or has_no_space(self._engine)
         return [DISK_FULL] if full else []
 
-    async def _run(self, begin: Callable[[], Any], query: Callable[..., Result], arguments: tuple) -> Result:
+    async def _run(self, begin: Callable[..., Any], query: Callable[..., Result], arguments: tuple) -> Result:
         def run() -> Result:
-            with begin() as connection:
+            with begin(self._engine) as connection:
                 return query(connection, *arguments)
 
         try:
