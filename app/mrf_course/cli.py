@@ -1,6 +1,7 @@
 """The `mrf-course` command. It imports what a command needs only when it runs, so that `--help` is quick."""
 
 import argparse
+import gc
 import os
 import sys
 from pathlib import Path
@@ -108,10 +109,14 @@ def _switch(text: str) -> bool:
 def _serve(options: argparse.Namespace) -> int | str:
     from .classroom.startup import start
 
+    gc.disable()  # imports make many objects, and almost no garbage
     try:
         server = start(options)
     except ValueError as error:
         return f"mrf-course: {error}"
+    finally:
+        gc.freeze()
+        gc.enable()
     server.run_until_shutdown()
     return 0
 

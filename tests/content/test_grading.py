@@ -113,3 +113,11 @@ def test_any_host_can_grade_with_one_function(ask, tmp_path, monkeypatch):
     assert "no longer" in answer(fields | {"question": "gone"})["error"]
     code = "import sys, mrf_course.content; sys.exit('tornado' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_course_is_read_and_graded_without_the_libraries_that_are_slow_to_import():
+    code = (
+        "import sys; from mrf_course.content import answer; answer({'question': 'no-edge'});"
+        "sys.exit(str({'numba', 'networkx'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr.strip() == b"set()"

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..questions.exercises import exercise_named
 from .course import current_course
 
 MAX_ANSWER = 4096  # bytes, as a form
@@ -17,7 +16,10 @@ def answer(fields: Mapping[str, Any]) -> dict[str, Any]:
     reader saw). The reply has `outcome`, `html` and `predict`; a refusal has `error` and an HTTP `status`.
     """
     name, response = fields.get("question", ""), fields.get("response", [])
-    question = current_course().questions.get(name) or exercise_named(name)
+    if (question := current_course().questions.get(name)) is None:
+        from ..questions.exercises import exercise_named  # it brings the engine, which no page waits for
+
+        question = exercise_named(name)
     if question is None:
         return {"error": "This question is no longer in the course. Reload the page.", "status": 404}
     if reason := question.stale(fields.get("choices", "")):

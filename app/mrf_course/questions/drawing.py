@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import htpy as h
-import networkx as nx
 import numpy as np
 
 from mrf_core.arrays import Floats
@@ -64,9 +63,11 @@ def _layout(graph: Graph) -> Floats:
     if size < 3:
         return ring
     edges = [(graph.nodes.index(a), graph.nodes.index(b)) for a, b in graph.edges]
-    network = nx.empty_graph(size)
-    network.add_edges_from(edges)
-    hops = nx.floyd_warshall_numpy(network)
+    hops = np.where(np.eye(size), 0, np.inf)
+    for a, b in edges:
+        hops[a, b] = hops[b, a] = 1
+    for via in range(size):  # Floyd–Warshall; NetworkX would delay the first page
+        hops = np.minimum(hops, hops[:, [via]] + hops[via])
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
     points = _level(_relax(hops, ring), edges)
     points /= min(1.0, _closest(points))

@@ -6,6 +6,7 @@ import threading
 
 import param
 
+from ...content import current_course
 from ...experiment import lab_class, lab_names, settings_of
 from ...runtime import LabSession
 
@@ -30,6 +31,7 @@ def warm_up(name: str, every_choice: bool = False) -> None:
 
 def start() -> None:
     if os.environ.get("MRF_WARM_UP") != "off":
+        current_course()  # first, or the first page would read it while the thread below holds the GIL
         pending[:] = sorted(lab_names(), key=lambda name: FIRST.index(name) if name in FIRST else len(FIRST))
         threading.Thread(target=_warm_up_pending, name="warm-up", daemon=True).start()
 
