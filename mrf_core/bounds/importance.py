@@ -24,7 +24,7 @@ from .terms import Terms
 
 CHAINS = 64
 MAX_BYTES = 2**31
-_WORK_PER_CALL, _BUDGET = 2**26, 1.2e10  # in table look-ups: between chances for Ctrl-C, and of a default run
+_WORK_PER_CALL, _BUDGET = 2**26, 1.8e10  # in table look-ups: between chances for Ctrl-C, and of a default run
 _TRIAL_SWEEPS, _MOST_TRIALS, _MARKS = 64, 12, 24
 _AIM, _COLLAPSE = 0.5, 1.3  # spreads of the log weights
 _FEWEST, _DOUBTFUL = 16, 13  # effective chains. The second was set by measuring coverage
