@@ -63,8 +63,8 @@ def _pseudo_likelihood(model: mrf.Model, data: Columns) -> float:
     """The mean over rows of Σᵢ log P(xᵢ | the rest that was seen), which needs no Z."""
     step = -(-count_rows(data) // _SCORED)
     rows = as_states({name: column[::step] for name, column in data.items()}, model.variables)
-    filled = Completed(rows, np.ones(len(rows)), np.random.default_rng(0), _DRAWS)
-    filled.draw(model, 10)
+    filled = Completed(rows, np.ones(len(rows)), _DRAWS)
+    filled.draw(model, 10, np.random.default_rng(0))
     regressions = Regressions(model.variables, filled.rows, filled.seen, filled.shares)
     surprises = np.where(filled.seen, regressions.surprises(model.factor_arrays), 0)
     whole, draws = np.split(surprises, [filled.whole])
