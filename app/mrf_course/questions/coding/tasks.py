@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
@@ -28,8 +28,8 @@ class Task:
     name: str
     points: int
     cases: Callable[[Rng], Cases]
-    mistakes: Mapping[str, tuple[str, ...]]  # why it is wrong: right code, faulty code, and so on in pairs
     tolerance: float
+    mistakes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # patches, by why each is wrong
 
     @property
     def solution(self) -> str:
@@ -53,8 +53,8 @@ class Task:
         return _functions("figures").get(self.name, "").replace(f"def {self.name}(", "def figure(")
 
     def faulty(self, why: str) -> str:
-        source, patch = self.solution, self.mistakes[why]
-        for right, wrong in zip(patch[::2], patch[1::2], strict=True):
+        source = self.solution
+        for right, wrong in self.mistakes[why].items():
             assert right in source, f"{self.name} no longer holds {right}"
             source = source.replace(right, wrong)
         return source
@@ -79,16 +79,19 @@ class Task:
         }
 
 
-def task(
-    points: int, mistakes: Mapping[str, tuple[str, ...]], tolerance: float = TOLERANCE
-) -> Callable[[Callable[[Rng], Cases]], Task]:
+def task(points: int, tolerance: float = TOLERANCE) -> Callable[[Callable[[Rng], Cases]], Task]:
     """Marks the cases of the function that has the same name, in the file of the same name in `solutions`."""
 
     def made(cases: Callable[[Rng], Cases]) -> Task:
         assignment = cases.__module__.rpartition(".")[2].replace("_", "-")
-        return Task(assignment, cases.__name__, points, cases, mistakes, tolerance)
+        return Task(assignment, cases.__name__, points, cases, tolerance)
 
     return made
+
+
+def mistake(why: str, patch: Mapping[str, str]) -> Callable[[Task], Task]:
+    """Stands above `task`. The patch turns pieces of the solution into faulty ones, in order."""
+    return lambda part: replace(part, mistakes={why: patch, **part.mistakes})
 
 
 def cases_module(assignment: str) -> Any:

@@ -6,15 +6,13 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ..tasks import Cases, Rng, task
+from ..tasks import Cases, Rng, mistake, task
 from .models import model_of, tenths
 
-_TRANSPOSED = {
-    "The transitions are read transposed. Rows are the earlier tag.": (
-        '"""\n    ',
-        '"""\n    transitions = transitions.T\n    ',
-    )
-}
+_TRANSPOSED = mistake(
+    "The transitions are read transposed. Rows are the earlier tag.",
+    {'"""\n    ': '"""\n    transitions = transitions.T\n    '},
+)
 _OVERFLOW = "It leaves logarithms, and exp overflows. Use np.logaddexp.reduce, or subtract the maximum."
 
 
@@ -39,73 +37,60 @@ def _marginals(scores: np.ndarray, transitions: np.ndarray) -> tuple[np.ndarray,
     return result.marginals.array, result.factor_marginals[scores.size :].reshape(-1, *transitions.shape)
 
 
-@task(10, {**_TRANSPOSED, "The transitions are left out.": ("words + ", "words + 0 * ")})
+@_TRANSPOSED
+@mistake("The transitions are left out.", {"words + ": "words + 0 * "})
+@task(10)
 def path_score(rng: Rng) -> Cases:
     for scores, transitions in _sentences(rng):
         tags = rng.integers(len(transitions), size=len(scores))
         yield (scores, transitions, tags), -_model(scores, transitions).energy(tags)
 
 
-@task(
-    20,
-    {
-        **_TRANSPOSED,
-        _OVERFLOW: ("np.logaddexp.reduce(arriving, axis=0)", "np.log(np.exp(arriving).sum(axis=0))"),
-        "It adds the logarithms, which multiplies the paths' weights. Add the weights.": ("logaddexp", "add"),
-        "It keeps only the best path, as Viterbi does. Sum over them all.": ("logaddexp", "maximum"),
-    },
+@_TRANSPOSED
+@mistake(_OVERFLOW, {"np.logaddexp.reduce(arriving, axis=0)": "np.log(np.exp(arriving).sum(axis=0))"})
+@mistake(
+    "It adds the logarithms, which multiplies the paths' weights. Add the weights.", {"logaddexp": "add"}
 )
+@mistake("It keeps only the best path, as Viterbi does. Sum over them all.", {"logaddexp": "maximum"})
+@task(20)
 def forward(rng: Rng) -> Cases:
     for scores, moves in _sentences(rng):
         yield (scores, moves), np.array([_log_weights(scores[: t + 1], moves, t) for t in range(len(scores))])
 
 
-@task(
-    15,
-    {
-        **_TRANSPOSED,
-        _OVERFLOW: ("np.logaddexp.reduce(leaving, axis=1)", "np.log(np.exp(leaving).sum(axis=1))"),
-        "It uses the scores of word t. The step from t leads to word t + 1.": ("scores[t + 1]", "scores[t]"),
-    },
-)
+@_TRANSPOSED
+@mistake(_OVERFLOW, {"np.logaddexp.reduce(leaving, axis=1)": "np.log(np.exp(leaving).sum(axis=1))"})
+@mistake("It uses the scores of word t. The step from t leads to word t + 1.", {"scores[t + 1]": "scores[t]"})
+@task(15)
 def backward(rng: Rng) -> Cases:
     for scores, moves in _sentences(rng):
         onward = [_log_weights(scores[t:], moves, 0) for t in range(len(scores))]
         yield (scores, moves), np.array(onward) - scores
 
 
-@task(
-    20,
-    {
-        "A pair leaves out the second word's own score, which neither pass holds.": (
-            "(scores + beta)",
-            "beta",
-        ),
-        "A pair is the product of its two marginals. Neighbouring tags are not independent.": (
-            "np.exp(pairs - log_z)",
-            "np.exp((alpha + beta)[:-1, :, None] + (alpha + beta)[1:, None] - 2 * log_z)",
-        ),
-    },
+@mistake(
+    "A pair leaves out the second word's own score, which neither pass holds.", {"(scores + beta)": "beta"}
 )
+@mistake(
+    "A pair is the product of its two marginals. Neighbouring tags are not independent.",
+    {"np.exp(pairs - log_z)": "np.exp((alpha + beta)[:-1, :, None] + (alpha + beta)[1:, None] - 2 * log_z)"},
+)
+@task(20)
 def marginals(rng: Rng) -> Cases:
     for scores, transitions in _sentences(rng):
         if len(scores) > 1:
             yield (scores, transitions), _marginals(scores, transitions)
 
 
-@task(
-    20,
-    {
-        "The sign is reversed. The gradient is what is counted minus what is expected.": (
-            "chosen - singles, counts - pairs.sum(axis=0)",
-            "singles - chosen, pairs.sum(axis=0) - counts",
-        ),
-        "A repeated transition is counted once, as a[rows, columns] += 1 does. Use np.add.at, or a loop.": (
-            "np.add.at(counts, (tags[:-1], tags[1:]), 1)",
-            "counts[tags[:-1], tags[1:]] += 1",
-        ),
-    },
+@mistake(
+    "The sign is reversed. The gradient is what is counted minus what is expected.",
+    {"chosen - singles, counts - pairs.sum(axis=0)": "singles - chosen, pairs.sum(axis=0) - counts"},
 )
+@mistake(
+    "A repeated transition is counted once, as a[rows, columns] += 1 does. Use np.add.at, or a loop.",
+    {"np.add.at(counts, (tags[:-1], tags[1:]), 1)": "counts[tags[:-1], tags[1:]] += 1"},
+)
+@task(20)
 def gradient(rng: Rng) -> Cases:
     for scores, transitions in _sentences(rng):
         if len(scores) > 1:
@@ -115,16 +100,12 @@ def gradient(rng: Rng) -> Cases:
             yield (scores, transitions, tags), (seen - singles, seen[:-1].T @ seen[1:] - pairs.sum(axis=0))
 
 
-@task(
-    15,
-    {
-        **_TRANSPOSED,
-        "Each word takes the end of its own best path so far. Trace back from the last word.": (
-            "reversed(range(len(scores) - 1))",
-            "()",
-        ),
-    },
+@_TRANSPOSED
+@mistake(
+    "Each word takes the end of its own best path so far. Trace back from the last word.",
+    {"reversed(range(len(scores) - 1))": "()"},
 )
+@task(15)
 def viterbi(rng: Rng) -> Cases:
     for sentence in (*_sentences(rng), *_sentences(rng), *_sentences(rng)):
         model = _model(*sentence)

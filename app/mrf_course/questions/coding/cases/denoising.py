@@ -9,18 +9,16 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ..tasks import Cases, Law, Rng, task
+from ..tasks import Cases, Law, Rng, mistake, task
 from .models import model_of, tenths
 
 _SHAPES = ((1, 2), (2, 1), (2, 2), (2, 3), (3, 3), (3, 4), (5, 4))
 _LOOP = "    for i, j in np.ndindex(spins.shape):\n"
-_AT_ONCE = {
-    "The updates are simultaneous: each spin sees its neighbours' old values. It must see the new ones.": (
-        *(_LOOP, f"    old = spins.copy()\n{_LOOP}"),
-        *("local_field(spins", "local_field(old"),
-    )
-}
-_NO_TEMPERATURE = {"The temperature is not used. Divide the energy by T.": (" / T", "")}
+_AT_ONCE = mistake(
+    "The updates are simultaneous: each spin sees its neighbours' old values. It must see the new ones.",
+    {_LOOP: f"    old = spins.copy()\n{_LOOP}", "local_field(spins": "local_field(old"},
+)
+_NO_TEMPERATURE = mistake("The temperature is not used. Divide the energy by T.", {" / T": ""})
 _State = tuple[float, ...]
 
 
@@ -63,32 +61,27 @@ def _sweeps(rng: Rng, flips: Callable[[float], float]) -> Cases:
         yield (spins, field, coupling, heat, rng), law
 
 
-@task(
-    10,
+@mistake("Each pair of neighbours is counted twice, once from each end.", {"-J *": "-2 * J *"})
+@mistake(
+    "The sign is reversed. Agreement should lower the energy.",
+    {"-J * (across + down) -": "J * (across + down) +"},
+)
+@mistake(
+    "The picture wraps round. Spins on opposite borders are not neighbours.",
     {
-        "Each pair of neighbours is counted twice, once from each end.": ("-J *", "-2 * J *"),
-        "The sign is reversed. Agreement should lower the energy.": (
-            "-J * (across + down) -",
-            "J * (across + down) +",
-        ),
-        "The picture wraps round. Spins on opposite borders are not neighbours.": (
-            *("spins[:, 1:] * spins[:, :-1]", "spins * np.roll(spins, 1, 1)"),
-            *("spins[1:] * spins[:-1]", "spins * np.roll(spins, 1, 0)"),
-        ),
+        "spins[:, 1:] * spins[:, :-1]": "spins * np.roll(spins, 1, 1)",
+        "spins[1:] * spins[:-1]": "spins * np.roll(spins, 1, 0)",
     },
 )
+@task(10)
 def energy(rng: Rng) -> Cases:
     for spins, field, coupling in _lattices(rng):
         yield (spins, field, coupling), _energies(field, coupling)(tuple(spins.flat))
 
 
-@task(
-    10,
-    {
-        "The field is twice too strong. The two values of a spin are 2 apart.": (" / 2", ""),
-        "The ratio is upside down, so the field pulls away from what was seen.": ("return ", "return -"),
-    },
-)
+@mistake("The field is twice too strong. The two values of a spin are 2 apart.", {" / 2": ""})
+@mistake("The ratio is upside down, so the field pulls away from what was seen.", {"return ": "return -"})
+@task(10)
 def noise_field(rng: Rng) -> Cases:
     for noisy, _, _ in _lattices(rng, _SHAPES):
         flip = rng.integers(1, 9) / 20
@@ -97,20 +90,16 @@ def noise_field(rng: Rng) -> Cases:
         yield (noisy, flip), (down - up) / 2
 
 
-@task(
-    10,
-    {
-        "An index of -1 wraps round to the far side. The first row and column have no neighbour there.": (
-            "0 <= a < rows and 0 <= b < columns",
-            "a < rows and b < columns",
-        ),
-        "The spin's own field is left out.": (" + field[i, j]", ""),
-        "J multiplies the field too. It belongs to the neighbours only.": (
-            "J * total + field[i, j]",
-            "J * (total + field[i, j])",
-        ),
-    },
+@mistake(
+    "An index of -1 wraps round to the far side. The first row and column have no neighbour there.",
+    {"0 <= a < rows and 0 <= b < columns": "a < rows and b < columns"},
 )
+@mistake("The spin's own field is left out.", {" + field[i, j]": ""})
+@mistake(
+    "J multiplies the field too. It belongs to the neighbours only.",
+    {"J * total + field[i, j]": "J * (total + field[i, j])"},
+)
+@task(10)
 def local_field(rng: Rng) -> Cases:
     for spins, field, coupling in _lattices(rng, _SHAPES[:-1]):
         energy_of = _energies(field, coupling)
@@ -119,19 +108,15 @@ def local_field(rng: Rng) -> Cases:
             yield (spins, field, coupling, i, j), (down - up) / 2
 
 
-@task(
-    15,
-    {
-        **_AT_ONCE,
-        "Each spin takes the value of higher energy. A positive local field favours +1.": ("h > 0", "h < 0"),
-        "A tie sets the spin to -1. It should keep its value.": ("h != 0", "True"),
-        "A tie sets the spin to +1. It should keep its value.": ("h != 0", "True", "h > 0", "h >= 0"),
-        "A tie sets the spin to 0, as np.sign does. It should keep its value.": (
-            *("h != 0", "True"),
-            *("1 if h > 0 else -1", "np.sign(h)"),
-        ),
-    },
+@_AT_ONCE
+@mistake("Each spin takes the value of higher energy. A positive local field favours +1.", {"h > 0": "h < 0"})
+@mistake("A tie sets the spin to -1. It should keep its value.", {"h != 0": "True"})
+@mistake("A tie sets the spin to +1. It should keep its value.", {"h != 0": "True", "h > 0": "h >= 0"})
+@mistake(
+    "A tie sets the spin to 0, as np.sign does. It should keep its value.",
+    {"h != 0": "True", "1 if h > 0 else -1": "np.sign(h)"},
 )
+@task(15)
 def icm_sweep(rng: Rng) -> Cases:
     fixed = [(np.array([row]), np.zeros((1, len(row))), 1.0) for row in ([1, -1], [1, 1, -1], [-1, -1, 1])]
     for spins, field, coupling in (*fixed, *_lattices(rng)):
@@ -139,52 +124,39 @@ def icm_sweep(rng: Rng) -> Cases:
         yield (spins, field, coupling), 2 * labels.reshape(spins.shape).astype(int) - 1
 
 
-@task(
-    20,
-    {
-        **_AT_ONCE,
-        "A factor of 2 is missing. The energies of +1 and -1 differ by twice the local field.": (
-            "-2 * h",
-            "-h",
-        ),
-        "The sign in the exponent is reversed, so spins prefer higher energy.": ("-2 * h", "2 * h"),
-        **_NO_TEMPERATURE,
-    },
+@_AT_ONCE
+@mistake(
+    "A factor of 2 is missing. The energies of +1 and -1 differ by twice the local field.", {"-2 * h": "-h"}
 )
+@mistake("The sign in the exponent is reversed, so spins prefer higher energy.", {"-2 * h": "2 * h"})
+@_NO_TEMPERATURE
+@task(20)
 def gibbs_sweep(rng: Rng) -> Cases:
     return _sweeps(rng, _gibbs)
 
 
-@task(
-    10,
-    {
-        **_AT_ONCE,
-        "A factor of 2 is missing. A flip changes a spin by 2.": ("2 * spins", "spins"),
-        "It accepts by Gibbs's rule. Metropolis always accepts a step downhill.": (
-            "np.exp(-change / T)",
-            "1 / (1 + np.exp(change / T))",
-        ),
-        **_NO_TEMPERATURE,
-    },
+@_AT_ONCE
+@mistake("A factor of 2 is missing. A flip changes a spin by 2.", {"2 * spins": "spins"})
+@mistake(
+    "It accepts by Gibbs's rule. Metropolis always accepts a step downhill.",
+    {"np.exp(-change / T)": "1 / (1 + np.exp(change / T))"},
 )
+@_NO_TEMPERATURE
+@task(10)
 def metropolis_sweep(rng: Rng) -> Cases:
     return _sweeps(rng, lambda change: min(1, math.exp(-change)))
 
 
-@task(
-    20,
-    {
-        "It averages the spins, which gives -1 to 1. Count how often each is +1.": ("spins == 1", "spins"),
-        "The burn-in is counted among the samples.": (
-            *("sweep >= burn_in", "True"),
-            *("/ sweeps", "/ (burn_in + sweeps)"),
-        ),
-        "Every sweep starts again from the noisy picture. A chain goes on from where it is.": (
-            "gibbs_sweep(spins",
-            "gibbs_sweep(noisy.copy()",
-        ),
-    },
+@mistake("It averages the spins, which gives -1 to 1. Count how often each is +1.", {"spins == 1": "spins"})
+@mistake(
+    "The burn-in is counted among the samples.",
+    {"sweep >= burn_in": "True", "/ sweeps": "/ (burn_in + sweeps)"},
 )
+@mistake(
+    "Every sweep starts again from the noisy picture. A chain goes on from where it is.",
+    {"gibbs_sweep(spins": "gibbs_sweep(noisy.copy()"},
+)
+@task(20)
 def posterior(rng: Rng) -> Cases:
     for row, burn_in, sweeps in (([1, -1], 0, 2), ([1, -1], 2, 1), ([-1, 1, 1], 1, 2)):
         noisy, flip, coupling = rng.choice([-1, 1]) * np.array([row]), rng.integers(4, 7) / 20, 1.2
@@ -199,13 +171,9 @@ def posterior(rng: Rng) -> Cases:
         yield (noisy, flip, coupling, burn_in, sweeps, rng), Law(law)
 
 
-@task(
-    5,
-    {
-        "The entropy is in nats. Use logarithms to base 2.": ("log2", "log"),
-        "A certain pixel gives 0 times log 0. That term should count as 0.": ("np.where(p > 0, p, 1)", "p"),
-    },
-)
+@mistake("The entropy is in nats. Use logarithms to base 2.", {"log2": "log"})
+@mistake("A certain pixel gives 0 times log 0. That term should count as 0.", {"np.where(p > 0, p, 1)": "p"})
+@task(5)
 def uncertainty(rng: Rng) -> Cases:
     for up in (*(rng.integers(1, 10, shape) / 10 for shape in _SHAPES[:4]), np.array([[0, 0.5, 1]])):
         nats = [mrf.exact(model_of([("s", np.array([1 - p, p]))])).entropy for p in up.flat]

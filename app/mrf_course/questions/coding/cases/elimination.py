@@ -5,7 +5,7 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ..tasks import Cases, Rng, task
+from ..tasks import Cases, Rng, mistake, task
 from .models import Factors, grid_edges, model_of, potentials
 
 _LETTERS = ascii_uppercase + ascii_letters[:26]
@@ -28,23 +28,19 @@ def _summed(factors: Factors, kept: str, evidence: dict[str, int] | None = None)
     return kept, np.asarray(np.exp(result.log_z) * (result.joint(list(kept)) if kept else 1))
 
 
-@task(
-    20,
-    {
-        "A table is read transposed. Put its axes in the order of the new scope before you reshape it.": (
-            "table.transpose(np.argsort(list(names)))",
-            "table",
-        ),
-        "The tables are added. Energies add, but these are potentials, which multiply.": (
-            *("np.ones(", "np.zeros("),
-            *("product * ", "product + "),
-        ),
-        "The product is normalised. A factor need not sum to 1, and its sum is needed for Z.": (
-            "scope, product\n",
-            "scope, product / product.sum()\n",
-        ),
-    },
+@mistake(
+    "A table is read transposed. Put its axes in the order of the new scope before you reshape it.",
+    {"table.transpose(np.argsort(list(names)))": "table"},
 )
+@mistake(
+    "The tables are added. Energies add, but these are potentials, which multiply.",
+    {"np.ones(": "np.zeros(", "product * ": "product + "},
+)
+@mistake(
+    "The product is normalised. A factor need not sum to 1, and its sum is needed for Z.",
+    {"scope, product\n": "scope, product / product.sum()\n"},
+)
+@task(20)
 def multiply(rng: Rng) -> Cases:
     for most in (2, 4):
         for scopes in ("A A", "A B", "AB B", "BA A", "AB BA", "AB BC", "CA BC", "CAB DB", "BCA DAC"):
@@ -54,17 +50,13 @@ def multiply(rng: Rng) -> Cases:
     yield (("", np.array(1.0)), *one), _summed(one, "AB")
 
 
-@task(
-    10,
-    {
-        "It always sums the last axis. The axis is the variable's place in the scope.": ("=axis", "=-1"),
-        "It always sums the first axis. The axis is the variable's place in the scope.": ("=axis", "=0"),
-        "It takes the maximum, which leads to the most probable state. Marginals need the sum.": (
-            ".sum(",
-            ".max(",
-        ),
-    },
+@mistake("It always sums the last axis. The axis is the variable's place in the scope.", {"=axis": "=-1"})
+@mistake("It always sums the first axis. The axis is the variable's place in the scope.", {"=axis": "=0"})
+@mistake(
+    "It takes the maximum, which leads to the most probable state. Marginals need the sum.",
+    {".sum(": ".max("},
 )
+@task(10)
 def sum_out(rng: Rng) -> Cases:
     for most in (2, 4):
         for factor in _factors(rng, "A AB BA CAB BDAC", most):
@@ -72,19 +64,15 @@ def sum_out(rng: Rng) -> Cases:
                 yield (factor, name), _summed([factor], "".join(factor[0]).replace(name, ""))
 
 
-@task(
-    10,
-    {
-        "Evidence of state 0 is ignored. Ask whether the variable is in the dict, since 0 counts as false.": (
-            "scope, table = f",
-            "scope, table = f; evidence = {v: k for v, k in evidence.items() if k}",
-        ),
-        "The slice is normalised. Keep its entries as they are: their scale is part of P(evidence).": (
-            "table[index]",
-            "table[index] / table[index].sum()",
-        ),
-    },
+@mistake(
+    "Evidence of state 0 is ignored. Ask whether the variable is in the dict, since 0 counts as false.",
+    {"scope, table = f": "scope, table = f; evidence = {v: k for v, k in evidence.items() if k}"},
 )
+@mistake(
+    "The slice is normalised. Keep its entries as they are: their scale is part of P(evidence).",
+    {"table[index]": "table[index] / table[index].sum()"},
+)
+@task(10)
 def condition(rng: Rng) -> Cases:
     for factor in _factors(rng, "AB BA AC CAB BDAC"):
         for evidence in ({"A": 0}, {"B": 1}, {"C": 1, "A": int(rng.integers(2))}, {}):
@@ -93,19 +81,15 @@ def condition(rng: Rng) -> Cases:
             yield (factor, evidence), _summed([factor], kept, own)
 
 
-@task(
-    20,
-    {
-        "It takes the variable with the fewest neighbours. Count the edges that it would add.": (
-            "key=fill",
-            "key=lambda v: len(near[v])",
-        ),
-        "The neighbours of an eliminated variable are not joined, so later steps see too few edges.": (
-            "(near[u] | near[v])",
-            "near[u]",
-        ),
-    },
+@mistake(
+    "It takes the variable with the fewest neighbours. Count the edges that it would add.",
+    {"key=fill": "key=lambda v: len(near[v])"},
 )
+@mistake(
+    "The neighbours of an eliminated variable are not joined, so later steps see too few edges.",
+    {"(near[u] | near[v])": "near[u]"},
+)
+@task(20)
 def min_fill(rng: Rng) -> Cases:
     from mrf_core.elimination.steps import eliminate as steps_of
 
@@ -117,19 +101,15 @@ def min_fill(rng: Rng) -> Cases:
         yield (scopes.split(),), order
 
 
-@task(
-    25,
-    {
-        "Each new factor is normalised, which loses Z.": (
-            "factors.append(sum_out(product, v))",
-            "s, t = sum_out(product, v); factors.append((s, t / t.sum()))",
-        ),
-        "Only the last factor is returned. Multiply together all that are left.": (
-            "multiply(result, f)",
-            "multiply(unit, f)",
-        ),
-    },
+@mistake(
+    "Each new factor is normalised, which loses Z.",
+    {"factors.append(sum_out(product, v))": "s, t = sum_out(product, v); factors.append((s, t / t.sum()))"},
 )
+@mistake(
+    "Only the last factor is returned. Multiply together all that are left.",
+    {"multiply(result, f)": "multiply(unit, f)"},
+)
+@task(25)
 def eliminate(rng: Rng) -> Cases:
     for scopes in _MODELS:
         factors, names = _factors(rng, scopes), "".join(rng.permutation(sorted(set(scopes) - {" "})))
@@ -139,13 +119,9 @@ def eliminate(rng: Rng) -> Cases:
     yield (chain, _LETTERS[:39]), _summed(chain, _LETTERS[39])
 
 
-@task(
-    15,
-    {
-        "The result is not normalised. Divide it by its sum.": ("table / table.sum()", "table"),
-        "The evidence is not used. Condition every factor on it first.": ("(f, evidence)", "(f, {})"),
-    },
-)
+@mistake("The result is not normalised. Divide it by its sum.", {"table / table.sum()": "table"})
+@mistake("The evidence is not used. Condition every factor on it first.", {"(f, evidence)": "(f, {})"})
+@task(15)
 def marginal(rng: Rng) -> Cases:
     for factors in (*(_factors(rng, scopes) for scopes in _MODELS), _ladder(rng)):
         model = model_of(factors)

@@ -5,7 +5,7 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ..tasks import Cases, Rng, task
+from ..tasks import Cases, Rng, mistake, task
 from .models import grid_edges, model_of, shares, tenths
 
 _TRANSPOSED = "A table is read transposed. Its rows belong to the edge's first variable."
@@ -28,20 +28,16 @@ def _solver(q: np.ndarray, *parts: Any, first: int = 0) -> Any:
     return mrf.variational.MeanField(_model(parts[0], parts[1], parts[2], first), start=dict(enumerate(q)))
 
 
-@task(
-    15,
-    {
-        "The exponential overflows. Subtract the least energy first, which changes no ratio.": (
-            "(energies - energies.min())",
-            "energies",
-        ),
-        "The sign is reversed. Lower energy should be more probable.": (
-            "-(energies - energies.min())",
-            "(energies - energies.max())",
-        ),
-        "The energies are multiplied by T. Divide them by it.": (") / T)", ") * T)"),
-    },
+@mistake(
+    "The exponential overflows. Subtract the least energy first, which changes no ratio.",
+    {"(energies - energies.min())": "energies"},
 )
+@mistake(
+    "The sign is reversed. Lower energy should be more probable.",
+    {"-(energies - energies.min())": "(energies - energies.max())"},
+)
+@mistake("The energies are multiplied by T. Divide them by it.", {") / T)": ") * T)"})
+@task(15)
 def boltzmann(rng: Rng) -> Cases:
     extreme = [tenths(rng, 4) + 2000, tenths(rng, 4) - 2000, np.array([1, np.inf, 0, 2])]
     for energies in (*(tenths(rng, size, 3) for size in (2, 2, 3, 3, 6)), *extreme):
@@ -50,27 +46,19 @@ def boltzmann(rng: Rng) -> Cases:
             yield (energies, heat), mrf.exact(model, temperature=heat).marginals["x"]
 
 
-@task(
-    15,
-    {
-        _TRANSPOSED: ("@ table @", "@ table.T @"),
-        "Each edge is counted twice, once from each end.": ("+= q[i]", "+= 2 * q[i]"),
-    },
-)
+@mistake(_TRANSPOSED, {"@ table @": "@ table.T @"})
+@mistake("Each edge is counted twice, once from each end.", {"+= q[i]": "+= 2 * q[i]"})
+@task(15)
 def expected_energy(rng: Rng) -> Cases:
     for q, *parts in _problems(rng):
         entropy = mrf.exact(model_of([((i,), row) for i, row in enumerate(q)])).entropy
         yield (q, *parts), entropy - _solver(q, *parts).log_z
 
 
-@task(
-    20,
-    {
-        "This is the free energy. The bound on ln Z is its negative.": ("entropy - ", "-entropy + "),
-        "The entropy has the wrong sign. It is minus the sum of q ln q.": ("= -(q", "= (q"),
-        "A zero in q gives 0 times log 0. That term should count as 0.": ("q[q > 0]", "q"),
-    },
-)
+@mistake("This is the free energy. The bound on ln Z is its negative.", {"entropy - ": "-entropy + "})
+@mistake("The entropy has the wrong sign. It is minus the sum of q ln q.", {"= -(q": "= (q"})
+@mistake("A zero in q gives 0 times log 0. That term should count as 0.", {"q[q > 0]": "q"})
+@task(20)
 def bound(rng: Rng) -> Cases:
     for q, *parts in _problems(rng):
         if len(q) == 3:
@@ -78,40 +66,35 @@ def bound(rng: Rng) -> Cases:
         yield (q, *parts), _solver(q, *parts).log_z
 
 
-@task(
-    25,
+@mistake(_TRANSPOSED, {"table.T @": "table @"})
+@mistake(
+    "It averages the potentials. Mean field averages their logarithms, the energies.",
+    {"+= table @": "-= np.exp(-table) @", "+= table.T @": "-= np.exp(-table.T) @"},
+)
+@mistake(
+    "It takes the log of the averaged potentials, as belief propagation does. Average the energies.",
     {
-        _TRANSPOSED: ("table.T @", "table @"),
-        "It averages the potentials. Mean field averages their logarithms, the energies.": (
-            *("+= table @", "-= np.exp(-table) @"),
-            *("+= table.T @", "-= np.exp(-table.T) @"),
-        ),
-        "It takes the log of the averaged potentials, as belief propagation does. Average the energies.": (
-            *("+= table @ q[b]", "-= np.log(np.exp(-table) @ q[b])"),
-            *("+= table.T @ q[a]", "-= np.log(np.exp(-table.T) @ q[a])"),
-        ),
-        "It misses the edges in which the variable comes second.": ("if b == i", "if False"),
+        "+= table @ q[b]": "-= np.log(np.exp(-table) @ q[b])",
+        "+= table.T @ q[a]": "-= np.log(np.exp(-table.T) @ q[a])",
     },
 )
+@mistake("It misses the edges in which the variable comes second.", {"if b == i": "if False"})
+@task(25)
 def update(rng: Rng) -> Cases:
     for q, *parts in _problems(rng):
         for i in range(len(q)):
             yield (q, *parts, i), _solver(q, *parts, first=i).step().belief
 
 
-@task(
-    25,
-    {
-        "The updates are simultaneous. Each must see those before it, or the bound can fall.": (
-            *("        for i in", "        old = q.copy()\n        for i in"),
-            *("update(q", "update(old"),
-        ),
-        "The bound is taken before each sweep. Take it after.": (
-            *("        for i in", "        old = q.copy()\n        for i in"),
-            *("bound(q", "bound(old"),
-        ),
-    },
+@mistake(
+    "The updates are simultaneous. Each must see those before it, or the bound can fall.",
+    {"        for i in": "        old = q.copy()\n        for i in", "update(q": "update(old"},
 )
+@mistake(
+    "The bound is taken before each sweep. Take it after.",
+    {"        for i in": "        old = q.copy()\n        for i in", "bound(q": "bound(old"},
+)
+@task(25)
 def mean_field(rng: Rng) -> Cases:
     for q, *parts in _problems(rng):
         solver, bounds = _solver(q, *parts), []

@@ -6,7 +6,7 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ..tasks import Cases, Rng, task
+from ..tasks import Cases, Rng, mistake, task
 from .models import grid_edges, model_of, tenths
 
 _SPIN = np.array([-1.0, 1.0])
@@ -41,20 +41,16 @@ def _moments(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (states.T * weights.ravel()) @ states * (1 - np.eye(weights.ndim)), weights.ravel() @ states
 
 
-@task(
-    20,
-    {
-        "The sign is reversed. The gradient is the data's moments minus the model's.": (
-            "return dW, data.mean(axis=0) - p @ states",
-            "return -dW, p @ states - data.mean(axis=0)",
-        ),
-        "Each coupling is counted twice: x @ W @ x holds both W[i, j] and W[j, i].": ("=1) / 2", "=1)"),
-        "The model's moments are missing. They come from the derivative of ln Z.": (
-            *("(states.T * p) @ states", "np.eye(len(b))"),
-            *(" - p @ states", ""),
-        ),
-    },
+@mistake(
+    "The sign is reversed. The gradient is the data's moments minus the model's.",
+    {"return dW, data.mean(axis=0) - p @ states": "return -dW, p @ states - data.mean(axis=0)"},
 )
+@mistake("Each coupling is counted twice: x @ W @ x holds both W[i, j] and W[j, i].", {"=1) / 2": "=1)"})
+@mistake(
+    "The model's moments are missing. They come from the derivative of ln Z.",
+    {"(states.T * p) @ states": "np.eye(len(b))", " - p @ states": ""},
+)
+@task(20)
 def likelihood_gradient(rng: Rng) -> Cases:
     for couplings, biases, rows in _problems(rng):
         excess = -np.exp(_log_joint(_model(couplings, biases)))
@@ -62,47 +58,35 @@ def likelihood_gradient(rng: Rng) -> Cases:
         yield (couplings, biases, rows), _moments(excess)
 
 
-@task(
-    15,
-    {
-        "A factor of 2 is missing. The log odds of +1 are twice the local field.": (
-            "data @ W + b",
-            "(data @ W + b) / 2",
-        ),
-        "It gives the probability of the value seen. Give that of +1.": ("1 + np", "1 + data * np"),
-    },
+@mistake(
+    "A factor of 2 is missing. The log odds of +1 are twice the local field.",
+    {"data @ W + b": "(data @ W + b) / 2"},
 )
+@mistake("It gives the probability of the value seen. Give that of +1.", {"1 + np": "1 + data * np"})
+@task(15)
 def conditionals(rng: Rng) -> Cases:
     for problem in _problems(rng):
         seen = np.exp(_log_conditionals(*problem))
         yield problem, np.where(problem[2] > 0, seen, 1 - seen)
 
 
-@task(
-    15,
-    {
-        _SUMMED: (".mean()", ".sum()"),
-        "It averages over the spins too. Sum over them, and average over the rows.": (".sum(axis=1)", ""),
-        "It sums the probabilities. Sum their logarithms.": ("np.log(", "("),
-    },
-)
+@mistake(_SUMMED, {".mean()": ".sum()"})
+@mistake("It averages over the spins too. Sum over them, and average over the rows.", {".sum(axis=1)": ""})
+@mistake("It sums the probabilities. Sum their logarithms.", {"np.log(": "("})
+@task(15)
 def pseudo_likelihood(rng: Rng) -> Cases:
     for problem in _problems(rng):
         yield problem, _log_conditionals(*problem).sum(axis=1).mean()
 
 
-@task(
-    25,
-    {
-        "Each coupling gets only one of its two terms. It appears in the conditionals of both spins.": (
-            "half + half.T",
-            "half",
-        ),
-        "The two terms of each coupling are averaged. Add them.": ("half + half.T", "(half + half.T) / 2"),
-        "The diagonal is not 0. No spin is coupled to itself.": ("np.fill_diagonal(dW, 0)", "pass"),
-        _SUMMED: (" / len(data)", "", ".mean(", ".sum("),
-    },
+@mistake(
+    "Each coupling gets only one of its two terms. It appears in the conditionals of both spins.",
+    {"half + half.T": "half"},
 )
+@mistake("The two terms of each coupling are averaged. Add them.", {"half + half.T": "(half + half.T) / 2"})
+@mistake("The diagonal is not 0. No spin is coupled to itself.", {"np.fill_diagonal(dW, 0)": "pass"})
+@mistake(_SUMMED, {" / len(data)": "", ".mean(": ".sum("})
+@task(25)
 def pseudo_gradient(rng: Rng) -> Cases:
     """By central differences, with each bias on the diagonal."""
     for couplings, biases, rows in _problems(rng):
@@ -115,14 +99,9 @@ def pseudo_gradient(rng: Rng) -> Cases:
         yield (couplings, biases, rows), (slopes - np.diag(slopes.diagonal()), slopes.diagonal())
 
 
-@task(
-    25,
-    {
-        "The biases are never updated.": ("b + rate * db", "b"),
-        "The couplings are never updated.": ("W + rate * dW / 2", "W"),
-    },
-    tolerance=0.01,
-)
+@mistake("The biases are never updated.", {"b + rate * db": "b"})
+@mistake("The couplings are never updated.", {"W + rate * dW / 2": "W"})
+@task(25, tolerance=0.01)
 def fit(rng: Rng) -> Cases:
     for couplings, biases, _ in list(_problems(rng))[2:]:
         model = _model(couplings, biases)

@@ -4,11 +4,13 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ..tasks import Cases, Rng, task
+from ..tasks import Cases, Rng, mistake, task
 from .models import Factors, model_of, potentials, shares, tenths
 
 _ECHO = "The message includes what its receiver said. Leave that out, or the evidence is counted twice."
-_UNSCALED = {"The message is not normalised. Divide it by its sum.": ("message / message.sum()", "message")}
+_UNSCALED = mistake(
+    "The message is not normalised. Divide it by its sum.", {"message / message.sum()": "message"}
+)
 
 
 def _settled(factors: Factors) -> list[np.ndarray]:
@@ -23,14 +25,10 @@ def _code(checks: list[list[int]], ratios: np.ndarray) -> Factors:
     return [*bits, *((check, 1.0 - np.indices([2] * len(check)).sum(axis=0) % 2) for check in checks)]
 
 
-@task(
-    10,
-    {
-        _ECHO: ("np.delete(incoming, to, axis=0)", "incoming"),
-        "The messages are added. They are potentials, which multiply.": (".prod(", ".sum("),
-        **_UNSCALED,
-    },
-)
+@mistake(_ECHO, {"np.delete(incoming, to, axis=0)": "incoming"})
+@mistake("The messages are added. They are potentials, which multiply.", {".prod(": ".sum("})
+@_UNSCALED
+@task(10)
 def variable_message(rng: Rng) -> Cases:
     for count, states in ((1, 2), (2, 2), (3, 2), (3, 3), (5, 4)):
         incoming = shares(rng, count, states)
@@ -39,21 +37,17 @@ def variable_message(rng: Rng) -> Cases:
             yield (incoming, to), mrf.exact(model_of(others)).marginals[0]
 
 
-@task(
-    20,
-    {
-        _ECHO: ("if axis != to:", "if True:"),
-        "The table is read transposed. Axis a belongs to the variable that sent incoming[a].": (
-            "    for axis, heard",
-            "    table = table.T\n    for axis, heard",
-        ),
-        "It takes the maximum over the other variables, as max-product does. Sum over them.": (
-            "table.sum(",
-            "table.max(",
-        ),
-        **_UNSCALED,
-    },
+@mistake(_ECHO, {"if axis != to:": "if True:"})
+@mistake(
+    "The table is read transposed. Axis a belongs to the variable that sent incoming[a].",
+    {"    for axis, heard": "    table = table.T\n    for axis, heard"},
 )
+@mistake(
+    "It takes the maximum over the other variables, as max-product does. Sum over them.",
+    {"table.sum(": "table.max("},
+)
+@_UNSCALED
+@task(20)
 def factor_message(rng: Rng) -> Cases:
     for shape in ((2,), (2, 2), (2, 2), (2, 3), (3, 3), (2, 2, 2), (3, 2, 4), (2, 3, 2, 2)):
         table, incoming = potentials(rng, shape), [shares(rng, 1, size)[0] for size in shape]
@@ -63,14 +57,9 @@ def factor_message(rng: Rng) -> Cases:
             yield (table, incoming, to), mrf.exact(model).marginals[to]
 
 
-@task(
-    30,
-    {
-        _ECHO: ("variable_message(rows, list(told[v]).index(f))", "rows.prod(0) / rows.prod(0).sum()"),
-        "The beliefs are not normalised.": ("product / product.sum()", "product"),
-    },
-    tolerance=1e-4,
-)
+@mistake(_ECHO, {"variable_message(rows, list(told[v]).index(f))": "rows.prod(0) / rows.prod(0).sum()"})
+@mistake("The beliefs are not normalised.", {"product / product.sum()": "product"})
+@task(30, tolerance=1e-4)
 def beliefs(rng: Rng) -> Cases:
     for scopes in ("01", "0 10", "01 21", "01 12 23 3", "201 32 1 43", "01 12 20", "012 23 30 43"):
         sizes = rng.integers(2, 4, int(max(scopes)) + 1)
@@ -79,20 +68,16 @@ def beliefs(rng: Rng) -> Cases:
         yield (sizes.tolist(), factors, 40), _settled(factors)
 
 
-@task(
-    15,
-    {
-        _ECHO: ("np.delete(halves, i)", "halves"),
-        "The halves are missing: the rule multiplies tanh(L/2), and doubles the arctanh.": (
-            *("ratios / 2", "ratios"),
-            *("2 * np", "np"),
-        ),
-        "It divides the whole product by each bit's own term, which fails when that term is 0.": (
-            "np.delete(halves, i).prod()",
-            "halves.prod() / halves[i]",
-        ),
-    },
+@mistake(_ECHO, {"np.delete(halves, i)": "halves"})
+@mistake(
+    "The halves are missing: the rule multiplies tanh(L/2), and doubles the arctanh.",
+    {"ratios / 2": "ratios", "2 * np": "np"},
 )
+@mistake(
+    "It divides the whole product by each bit's own term, which fails when that term is 0.",
+    {"np.delete(halves, i).prod()": "halves.prod() / halves[i]"},
+)
+@task(15)
 def parity_messages(rng: Rng) -> Cases:
     for ratios in (*(tenths(rng, size, 3) for size in (2, 3, 3, 4, 5, 6)), np.array([1.5, 0, -2, 1])):
         model = model_of(_code([list(range(len(ratios)))], ratios))
@@ -100,21 +85,14 @@ def parity_messages(rng: Rng) -> Cases:
         yield (ratios,), np.log(both[:, 0] / both[:, 1]) - ratios
 
 
-@task(
-    25,
-    {
-        _ECHO: ("total[bits] - told[c]", "total[bits]"),
-        "The result leaves out the channel's own ratio for each bit.": (
-            "return total",
-            "return total - channel",
-        ),
-        "It returns bits. Return the ratios, whose signs give the bits.": (
-            "return total",
-            "return total < 0",
-        ),
-    },
-    tolerance=1e-3,
+@mistake(_ECHO, {"total[bits] - told[c]": "total[bits]"})
+@mistake(
+    "The result leaves out the channel's own ratio for each bit.", {"return total": "return total - channel"}
 )
+@mistake(
+    "It returns bits. Return the ratios, whose signs give the bits.", {"return total": "return total < 0"}
+)
+@task(25, tolerance=1e-3)
 def decode(rng: Rng) -> Cases:
     for written in ("01", "012", "012 23", "012 234", "013 124 256", "0123 345 167", "013 124 205"):
         checks = [list(map(int, check)) for check in written.split()]
