@@ -79,7 +79,12 @@ def main() -> None:
     grade.set_defaults(run=_grade)
 
     options = parser.parse_args()
-    sys.exit(options.run(options))
+    from mrf_core import Refusal
+
+    try:
+        sys.exit(options.run(options))
+    except (Refusal, OSError) as error:
+        sys.exit(f"mrf-course: {error}")
 
 
 def _folder(text: str) -> Path:
@@ -106,58 +111,36 @@ def _switch(text: str) -> bool:
     return _SWITCHES[text.strip().lower()]
 
 
-def _serve(options: argparse.Namespace) -> int | str:
+def _serve(options: argparse.Namespace) -> None:
     from .classroom.startup import start
 
     gc.disable()  # imports make many objects, and almost no garbage
     try:
         server = start(options)
-    except ValueError as error:
-        return f"mrf-course: {error}"
     finally:
         gc.freeze()
         gc.enable()
     server.run_until_shutdown()
-    return 0
 
 
-def _build(options: argparse.Namespace) -> int | str:
-    from mrf_core import Refusal
-
+def _build(options: argparse.Namespace) -> None:
     from .hosts.browser.build import build
 
     if options.lessons:
         os.environ["MRF_LESSONS"] = str(options.lessons)
-    try:
-        build(options.folder, options.public_url)
-    except Refusal as error:
-        return f"mrf-course: {error}"
-    return 0
+    build(options.folder, options.public_url)
 
 
-def _assignment(options: argparse.Namespace) -> int | str:
-    from mrf_core import Refusal
-
+def _assignment(options: argparse.Namespace) -> None:
     from .questions.coding.assignments import listing, write_starter
 
-    try:
-        print(
-            write_starter(options.name, options.folder or Path(options.name)) if options.name else listing()
-        )
-    except (Refusal, OSError) as error:
-        return f"mrf-course: {error}"
-    return 0
+    print(write_starter(options.name, options.folder or Path(options.name)) if options.name else listing())
 
 
-def _grade(options: argparse.Namespace) -> int | str:
-    from mrf_core import Refusal
-
+def _grade(options: argparse.Namespace) -> int:
     from .questions.coding.assignments import grade
 
-    try:
-        return 0 if grade(options.path, options.assignment, options.seed, options.seconds) else 1
-    except (Refusal, OSError) as error:
-        return f"mrf-course: {error}"
+    return 0 if grade(options.path, options.assignment, options.seed, options.seconds) else 1
 
 
 def _check(options: argparse.Namespace) -> int:

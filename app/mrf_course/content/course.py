@@ -81,10 +81,8 @@ def _read_course(folder: Path, stamps: tuple[_Stamp, ...]) -> Course:
     lessons = {lesson.slug: lesson for lesson in ordered}
 
     glossary_html, terms = Markup(), tuple[Passage, ...]()
-    try:
+    with glossary.reporting():
         glossary_html, terms = read_glossary(_fields_of(glossary.path), glossary, ordered)
-    except ContentError as error:
-        glossary.report(error)
     problems += [*outline.problems, *glossary.problems]
     problems += _broken_links(glossary.path, glossary.links, None, lessons)
     for lesson in (*ordered, quiz):
@@ -120,7 +118,7 @@ def _fields_of(path: Path) -> Fields:
 
 def _read_outline(prose: Prose) -> tuple[str, _Headings]:
     title, headings = DEFAULT_TITLE, {}
-    try:
+    with prose.reporting():
         fields = _fields_of(prose.path)
         fields.allow(("title", "chapters"))
         title = str(fields.text("title") or title)
@@ -130,8 +128,6 @@ def _read_outline(prose: Prose) -> tuple[str, _Headings]:
             if picture and picture.lower() not in lab_names():
                 fault = f"“picture” must name a lab; the labs are {', '.join(lab_names())}"
                 prose.report(ContentError(picture.line, fault))
-    except ContentError as error:
-        prose.report(error)
     return title, headings
 
 

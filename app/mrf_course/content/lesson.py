@@ -24,13 +24,11 @@ _BROKEN_FACT = re.compile(r"\{\{[a-z][\w.-]*:")
 
 def read_lesson(path: Path, folder: Path) -> Lesson:
     prose = Prose(path, folder)
-    try:
+    source = ""
+    with prose.reporting():
         source = read_text(path)
         if not source.strip():
             raise ContentError(1, "the file is empty")
-    except ContentError as error:
-        prose.report(error)
-        source = ""
     facts = [
         Fact(match[1], match[2], number)
         for number, line in enumerate(source.split("\n"), 1)
@@ -90,7 +88,7 @@ def _fields(token: Token) -> Fields:
 
 def _front_matter(tokens: Sequence[Token], prose: Prose) -> tuple[str, str, int, float]:
     title, summary, chapter, order = "", "", NO_CHAPTER, math.inf
-    try:
+    with prose.reporting():
         if tokens and tokens[0].type == "front_matter":
             fields = _fields(tokens[0])
             title, summary = str(fields.text("title")), str(fields.text("summary"))
@@ -101,8 +99,6 @@ def _front_matter(tokens: Sequence[Token], prose: Prose) -> tuple[str, str, int,
             if place := fields.text("order"):
                 order = place.number()
             fields.allow(("title", "summary", "chapter", "order", "author", "date", "tags"))
-    except ContentError as error:
-        prose.report(error)
     return title, summary, chapter, order
 
 

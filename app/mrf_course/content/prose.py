@@ -1,7 +1,8 @@
 """Renders one file's text, and follows its links: to lessons, to files and to labs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
@@ -28,6 +29,14 @@ class Prose:
 
     def report(self, error: ContentError) -> None:
         self.problems.append(Problem(self.path, error.line, str(error)))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """A fault ends only this `with` block, and becomes one of the file's problems."""
+        try:
+            yield
+        except ContentError as error:
+            self.report(error)
 
     def blocks(self, text: Text) -> Markup:
         return self.render(MARKDOWN.parse(text), text.line)
@@ -75,7 +84,7 @@ class Prose:
         tag = "a"
         for token in tokens:
             line += (token.type in ("softbreak", "hardbreak")) + token.content.count("\n")
-            try:
+            with self.reporting():
                 if token.type == "image":
                     token.attrSet("src", self.address(str(token.attrs["src"]), line))
                 elif token.type == "link_close":
@@ -87,8 +96,6 @@ class Prose:
                         token.tag = tag = "button"
                     else:
                         token.attrSet("href", self.address(written, line))
-            except ContentError as error:
-                self.report(error)
 
     def _lab_button(self, written: str, line: int) -> dict[str, str]:
         name, _, query = written.rpartition("?")

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from mrf_core import Refusal
 
 from ..experiment.numbers import plain_number
+from ..experiment.wording import listed
 from ..markup.fields import ContentError, Fields, Text
 from .base import Prose, Question, Response, Verdict, paragraph
 from .drawing import graph_figure
@@ -96,5 +97,4 @@ class NodeQuestion(Question):
 
 
 def name_nodes(nodes: frozenset[str]) -> str:
-    *most, last = sorted(nodes) or [NO_NODE]
-    return f"{', '.join(most)} and {last}" if most else last
+    return listed(*sorted(nodes)) or NO_NODE
