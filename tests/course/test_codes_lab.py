@@ -23,7 +23,7 @@ def test_the_picture_is_decoded_as_by_the_textbook_up_to_the_threshold():
     assert (state.iteration, state.sent.wrong[-1], state.sent.broken[-1]) == (expected["iterations"], 0, 0)
     assert state.sent.wrong[[0, 3]] == pytest.approx([expected["wrong-0"], expected["wrong-3"]])
     assert (state.sent.by_majority != state.original).mean() == pytest.approx(0.014, abs=0.006)
-    wrong = dict(zip(transmission.SCANNED, transmission.scan().wrong, strict=True))
+    wrong = dict(zip(transmission.SCANNED, transmission.scan(), strict=True))
     assert (wrong[8], wrong[9]) == (0, expected["wrong-at-9"])
     assert round(100 * facts.shannon_limit(), 1) == transmission.SHANNON_LIMIT
 

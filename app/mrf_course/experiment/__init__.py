@@ -4,20 +4,3 @@ from .catalog import lab_class, lab_names
 from .settings import format_setting, open_lab, parse_setting, parse_settings, settings_of
 from .state import Clipboard, Download, LabState, Signal, action, seed_setting
 from .trace import Trace
-
-__all__ = [
-    "Clipboard",
-    "Download",
-    "LabState",
-    "Signal",
-    "Trace",
-    "action",
-    "format_setting",
-    "lab_class",
-    "lab_names",
-    "open_lab",
-    "parse_setting",
-    "parse_settings",
-    "seed_setting",
-    "settings_of",
-]

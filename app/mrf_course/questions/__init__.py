@@ -6,13 +6,3 @@ from .code import CodeQuestion
 from .kinds import read_question
 from .nodes import NodeQuestion
 from .number import NumberQuestion
-
-__all__ = [
-    "ChoiceQuestion",
-    "CodeQuestion",
-    "NodeQuestion",
-    "NumberQuestion",
-    "Question",
-    "Verdict",
-    "read_question",
-]

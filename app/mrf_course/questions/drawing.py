@@ -7,12 +7,11 @@ import numpy as np
 
 from mrf_core.arrays import Floats
 
-from ..ui.graph import Edge, Node, graph
+from ..ui.graph import Edge, Node, Point, graph
 from .graph import Graph
 
 EDGE = 90  # the length that an edge would like, in the drawing's units
 RADIUS = 21
-Point = tuple[float, float]
 
 
 def graph_figure(shape: Graph, selectable: bool = False) -> h.Node:

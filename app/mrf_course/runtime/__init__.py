@@ -5,5 +5,3 @@ from .packets import decode_packet, encode_packet
 from .requests import Move, Opening
 from .runner import LabRunner
 from .session import LabSession
-
-__all__ = ["Channel", "LabRunner", "LabSession", "Move", "Opening", "decode_packet", "encode_packet"]

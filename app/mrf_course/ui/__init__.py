@@ -1,14 +1,27 @@
 """What every lab's view is made of. docs/labs.md shows how the parts fit together."""
 
-from .controls import button, buttons, choice, on, seed, slider, text, toggle, transport, upload
-from .graph import Canvas, Edge, Node, Square, graph, ring_positions
+from .controls import (
+    button,
+    buttons,
+    choice,
+    on,
+    seed,
+    slider,
+    text,
+    toggle,
+    transport,
+    upload,
+)
+from .graph import Canvas, Edge, Node, Point, Square, graph, ring_positions
 from .layout import card, column, control_form, dashboard, named, row
-from .parts import live
+from .parts import Refresh, live
 from .picture import Bits, picture
-from .plot import band, bars, level, line, marker, plot, points
+from .plot import Series, band, bars, level, line, marker, plot, points, trail
+from .presets import preset_picker
 from .readouts import (
     amount,
     chance,
+    credit,
     data_table,
     from_log,
     hint,
@@ -16,58 +29,10 @@ from .readouts import (
     maths,
     meter,
     number,
+    percent,
     progress,
     readout,
     readouts,
     significant,
     tone_style,
 )
-
-__all__ = [
-    "Bits",
-    "Canvas",
-    "Edge",
-    "Node",
-    "Square",
-    "amount",
-    "band",
-    "bars",
-    "button",
-    "buttons",
-    "card",
-    "chance",
-    "choice",
-    "column",
-    "control_form",
-    "dashboard",
-    "data_table",
-    "from_log",
-    "graph",
-    "hint",
-    "legend",
-    "level",
-    "line",
-    "live",
-    "marker",
-    "maths",
-    "meter",
-    "named",
-    "number",
-    "on",
-    "picture",
-    "plot",
-    "points",
-    "progress",
-    "readout",
-    "readouts",
-    "ring_positions",
-    "row",
-    "seed",
-    "significant",
-    "slider",
-    "text",
-    "toggle",
-    "tone_style",
-    "transport",
-    "upload",
-]

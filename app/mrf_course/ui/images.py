@@ -23,10 +23,6 @@ def picture_upload(label: str, action: str) -> h.Node:
     return upload(label, action, accept="image/*,.heic,.heif,.pgm,.ppm")
 
 
-def credit(text: h.Node) -> h.Node:
-    return h.p(".credit")[text]
-
-
 def penalty(prior: str, variable: str, truncation: float) -> str:
     """What two neighbours pay under one of `imaging.PRIORS`, in TeX."""
     gap = f"{variable}_i - {variable}_j"
@@ -36,10 +32,6 @@ def penalty(prior: str, variable: str, truncation: float) -> str:
         "truncated-linear": rf"\min(|{gap}|, {truncation})",
         "potts": rf"[{variable}_i \ne {variable}_j]",
     }[prior]
-
-
-def percent(share: float | None) -> str:
-    return "—" if share is None else f"{share:.1%}"
 
 
 def iterations(run: Run) -> h.Node:

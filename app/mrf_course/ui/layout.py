@@ -1,10 +1,11 @@
 """The one shape of every lab: a stage, with its controls beside it."""
 
 from collections.abc import Callable
+from typing import TypeGuard
 
 import htpy as h
 
-from .parts import Live, Part, Refresh, enlist, live
+from .parts import Live, Part, Refresh, drawn_only, enlist, live
 
 
 def dashboard(
@@ -33,25 +34,39 @@ def column(*children: h.Node, grow: float = 1) -> h.Node:
 def card(
     title: Live[h.Node],
     *children: h.Node,
+    note: Live[h.Node] = None,
     grow: float = 1,
     when: Callable[[], bool] | None = None,
     name: str | None = None,
 ) -> h.Node:
-    """A titled part. `grow` is its share of the room (0: just what it needs); `when` shows or hides it.
+    """A titled part, with any `note` in small letters after the title. A function among these is `live`.
 
-    A lesson's figure asks for it by its `name`.
+    `grow` is its share of the room (0: just what it needs). `when` shows or hides it, and nothing in it is
+    drawn while it is hidden. A lesson's figure asks for it by its `name`.
     """
-    heading = live(title) if callable(title) and not isinstance(title, h.Element) else title
-    content = title and h.div(".card-title")[heading], children
+
+    def heading() -> h.Node:
+        small = note() if _is_function(note) else note
+        return [title, small and [" ", h.small[small]]]
+
+    changes = _is_function(title) or _is_function(note)
+    content = [
+        title and h.div(".card-title")[live(heading) if changes else heading()],
+        [live(child) if _is_function(child) else child for child in children],
+    ]
     if when is None:
         return h.div(".card", _share(grow), data_shows=name)[content]
-    part = Part(lambda: ({"shown": bool(when())}, b""), Refresh.OFTEN)
-    return enlist(part, h.div, content, class_="card", data_shows=name, **_share(grow))
+    part = Part(lambda: ({"shown": bool(when())}, b""), Refresh.OFTEN, ({"shown": False}, b""))
+    return enlist(part, h.div, drawn_only(when, content), class_="card", data_shows=name, **_share(grow))
 
 
 def named(name: str, *children: h.Node) -> h.Node:
     """Anything else that a lesson's figure may ask for, or leave out of a card."""
     return h.div(".named", data_shows=name)[children]
+
+
+def _is_function(node: object) -> TypeGuard[Callable[[], h.Node]]:
+    return callable(node) and not isinstance(node, h.BaseElement)
 
 
 def _share(grow: float) -> dict[str, str]:

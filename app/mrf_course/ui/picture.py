@@ -10,6 +10,7 @@ import numpy as np
 from .parts import Live, Part, Payload, Refresh, current, enlist, live
 
 _GREYS = ("black", "white")
+_BLANK: Payload = {"picture": "labels", "height": 1, "width": 1, "tones": ["sunken"], "label": ""}, b"\0"
 
 
 class Bits(NamedTuple):
@@ -60,7 +61,7 @@ def picture(
         on_stroke and h.button(".finger-draws", type="button", aria_pressed="false")["Draw"],
     ]
     pointer = json.dumps({"stroke": on_stroke, "point": on_point})
-    part = Part(draw, Refresh.EVERY_FRAME)
+    part = Part(draw, Refresh.EVERY_FRAME, _BLANK)
     return enlist(part, h.div, h.div(".frame")[surface], class_="picture", data_pointer=pointer)
 
 
@@ -72,7 +73,7 @@ def _overlay(drawn: Payload, shapes: Callable[[], h.Node]) -> h.Node:
 
 def _encode(pixels: np.ndarray | Bits | None, tones: Sequence[str], smooth: bool) -> Payload:
     if pixels is None:
-        return {"picture": "labels", "height": 1, "width": 1, "tones": ["sunken"]}, b"\0"
+        return _BLANK
     if isinstance(pixels, Bits):
         kind, (height, width, data) = "bits", pixels
     elif pixels.dtype == bool:

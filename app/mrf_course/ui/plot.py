@@ -60,6 +60,14 @@ def points(
     return Series(with_ends if errors else read, columns, glyphs, shape, tone, label)
 
 
+def trail(
+    read: Columns, label: Live[str] = "", tone: str = "estimate", *, dashed: bool = False
+) -> list[Series]:
+    """A line that ends in a dot, so that its first point shows too."""
+    newest = points(lambda: (data := read()) and [np.asarray(column)[-1:] for column in data], tone=tone)
+    return [line(read, label, tone, dashed=dashed), newest]
+
+
 def bars(
     read: Columns, label: Live[str] = "", tone: str = "estimate", *, width: float = 0.8, outline: bool = False
 ) -> Series:
@@ -126,7 +134,8 @@ def plot(
         "fixedTicks": x_ticks is not None,
         "uprightTicks": upright_ticks,
     }
-    part = Part(draw, Refresh.OFTEN)
+    blank = {"plot": [0] * len(series), "label": "", "names": [], "titles": ["", ""], "ranges": [[1, 10]] * 2}
+    part = Part(draw, Refresh.OFTEN, (blank, b""))
     save = h.button(".save-plot", type="button", aria_label="Save the plot as a picture")["Save"]
     return [
         enlist(part, h.div, save, class_="plot", role="figure", data_figure=json.dumps(figure)),

@@ -31,6 +31,10 @@ def significant(value: float, decimals: int = 3) -> str:
     return _scientific(value)
 
 
+def percent(share: float | None) -> str:
+    return "—" if share is None else f"{share:.1%}"
+
+
 def chance(value: float | None) -> str:
     """A probability in a column of them. Only an impossible state reads as zero."""
     return "<.0001" if value is not None and 0 < value < 5e-5 else number(value, 4)
@@ -98,6 +102,10 @@ def legend(*keys: tuple[str, str, h.Node]) -> h.Node:
 
 def hint(*children: h.Node) -> h.Node:
     return h.p(".hint")[children]
+
+
+def credit(text: h.Node) -> h.Node:
+    return h.p(".credit")[text]
 
 
 def maths(tex: str, *, display: bool = False) -> h.Node:

@@ -8,7 +8,7 @@ from ..experiment.training import TrainingState
 from . import controls as control
 from .layout import dashboard
 from .parts import Live, current
-from .plot import Limits, Series, line, plot, points
+from .plot import Limits, Series, plot, trail
 from .readouts import readout
 from .readouts import readouts as readout_list
 
@@ -26,12 +26,8 @@ def training_dashboard(
 
 def score_line(
     state: TrainingState, name: Live[str], label: str = "", tone: str = "estimate", *, dashed: bool = False
-) -> tuple[Series, Series]:
-    """One score's history, ending in a dot so that an untrained model shows too."""
-    return (
-        line(lambda: state.curve(current(name)), label, tone, dashed=dashed),
-        points(lambda: (curve := state.curve(current(name))) and (curve[0][-1:], curve[1][-1:]), tone=tone),
-    )
+) -> list[Series]:
+    return trail(lambda: state.curve(current(name)), label, tone, dashed=dashed)
 
 
 def score_plot(

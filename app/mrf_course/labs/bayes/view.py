@@ -5,14 +5,7 @@ from mrf_core import graphs
 from ... import ui
 from ...experiment.dependence import Statement
 from ...experiment.examples import SQUARE, TRIANGLE, Places
-from ...ui.dependence import (
-    chances_table,
-    chances_title,
-    measured_readouts,
-    statement_legend,
-    statement_nodes,
-)
-from ...ui.presets import preset_picker
+from ...ui import dependence
 from .networks import read_arrows, write_arrows
 from .state import NETWORKS, BayesState
 
@@ -25,19 +18,24 @@ def view(state: BayesState) -> h.Node:
     return ui.dashboard(
         ui.row(
             ui.card(
-                ["Directed ", h.small["click an arrow to reverse it"]],
-                ui.live(lambda: _directed(state)),
-                name="directed",
+                "Directed", lambda: _directed(state), note="click an arrow to reverse it", name="directed"
             ),
-            ui.card(lambda: _undirected_title(state), ui.live(lambda: _undirected(state)), name="undirected"),
+            ui.card(
+                "Undirected",
+                lambda: _undirected(state),
+                note=lambda: "the moral graph" if state.marry else "arrowheads dropped",
+                name="undirected",
+            ),
             grow=2,
         ),
-        ui.card(None, ui.live(lambda: _key(state)), grow=0, name="key"),
+        ui.card(None, lambda: _key(state), grow=0, name="key"),
         ui.row(
-            ui.card(lambda: chances_title(state), ui.live(lambda: chances_table(state)), name="chances"),
             ui.card(
-                "Where the two graphs disagree", ui.live(lambda: _differences(state)), name="differences"
+                lambda: dependence.chances_title(state),
+                lambda: dependence.chances_table(state),
+                name="chances",
             ),
+            ui.card("Where the two graphs disagree", lambda: _differences(state), name="differences"),
         ),
         readouts=lambda: _readouts(state),
         controls=lambda: _controls(state),
@@ -47,7 +45,7 @@ def view(state: BayesState) -> h.Node:
 def _controls(state: BayesState) -> h.Node:
     both, arrows = state.comparison, write_arrows(read_arrows(state.arrows))
     return [
-        preset_picker("Network", "draw", NETWORKS, arrows),
+        ui.preset_picker("Network", "draw", NETWORKS, arrows),
         h.label(".control")[
             h.span[state.param.arrows.label], h.input(ui.on("draw"), type="text", value=arrows)
         ],
@@ -79,17 +77,17 @@ def _readouts(state: BayesState) -> h.Node:
         ui.readout("The claim", str(state.statement), name="claim"),
         ui.readout("The arrows say", verdicts[0], name="d-separation"),
         ui.readout("The edges say", verdicts[1], name="separation"),
-        measured_readouts(state),
+        dependence.measured_readouts(state),
     )
 
 
 def _key(state: BayesState) -> h.Node:
     added = len(state.comparison.undirected.edges) > len(state.comparison.directed.edges)
-    return statement_legend(*[("dashed", "estimate", "added between parents")] * added)
+    return dependence.statement_legend(*[("dashed", "estimate", "added between parents")] * added)
 
 
 def _drawing(state: BayesState, edges: list[ui.Edge], label: str) -> h.Node:
-    nodes = statement_nodes(state.statement, _PLACES[len(state.comparison.directed)])
+    nodes = dependence.statement_nodes(state.statement, _PLACES[len(state.comparison.directed)])
     return ui.graph(nodes, edges, label=label, size=_SIZE)
 
 
@@ -110,10 +108,6 @@ def _directed(state: BayesState) -> h.Node:
 def _table(state: BayesState, node: str) -> str:
     parents = ", ".join(sorted(state.comparison.directed.predecessors(node)))
     return f"P({node} | {parents})" if parents else f"P({node})"
-
-
-def _undirected_title(state: BayesState) -> h.Node:
-    return ["Undirected ", h.small["the moral graph" if state.marry else "arrowheads dropped"]]
 
 
 def _undirected(state: BayesState) -> h.Node:

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from mrf_core.special import softmax
 
 from ... import ui
-from ...ui.plot import Series
 from .state import LENGTHS, BoundsState
 
 _METHODS = {
@@ -23,22 +22,31 @@ _Columns = Sequence[ArrayLike] | None
 
 
 def view(state: BoundsState) -> h.Node:
-    def card(show: str, name: str, title: Any, content: h.Node, grow: float = 1) -> h.Node:
-        return ui.card(title, content, grow=grow, when=lambda: state.show == show, name=name)
+    def card(show: str, name: str, title: str, content: h.Node, **look: Any) -> h.Node:
+        return ui.card(title, content, when=lambda: state.show == show, name=name, **look)
 
+    methods = ((name, title, tone) for name, (title, tone, _) in _METHODS.items())
+    energies = ("energy", "Best labelling", "estimate"), ("bound", "Lower bound", "series-1")
     return ui.dashboard(
         ui.row(
-            card("log-z", "bracket", "Closing in on ln Z", _bracket(state), 1.6),
-            card("log-z", "annealing", ["Annealed ", h.small["95% intervals"]], _annealing(state)),
-            card("log-z", "weights", lambda: _weights_title(state), _weights(state)),
-            card("energy", "labelling", ["Labelling ", h.small["bars: broken edges"]], _labelling(state)),
-            card("energy", "squeeze", "Closing in on the least energy", _squeeze(state), 1.2),
+            card("log-z", "bracket", "Closing in on ln Z", _by_sweep(state, "ln Z", *methods), grow=1.6),
+            card("log-z", "annealing", "Annealed", _annealing(state), note="95% intervals"),
+            card("log-z", "weights", "Weights", _weights(state), note=lambda: _effective(state)),
+            card("energy", "labelling", "Labelling", _labelling(state), note="bars: broken edges"),
+            card(
+                "energy",
+                "squeeze",
+                "Closing in on the least energy",
+                _by_sweep(state, "Energy", *energies),
+                grow=1.2,
+            ),
             card("triangle", "polytope", "Which marginals are possible?", _polytope(state)),
             grow=2,
         ),
         ui.card(
-            ["Chance of spin +1 ", h.small["blue is 0, white ½ and yellow 1"]],
+            "Chance of spin +1",
             ui.row(*(_chances(state, name) for name in (*_METHODS, "exact")), wrap=True),
+            note="blue is 0, white ½ and yellow 1",
             when=lambda: state.show == "log-z",
         ),
         readouts=lambda: ui.readouts(_READOUTS[state.show](state)),
@@ -109,16 +117,10 @@ _READOUTS = {"log-z": _log_z_readouts, "energy": _energy_readouts, "triangle": _
 
 
 def _by_sweep(state: BoundsState, quantity: str, *curves: tuple[str, str, str]) -> h.Node:
-    """Each curve is (trace, label, tone). Its newest point is marked, as the first has no line."""
+    """Each curve is (trace, label, tone)."""
 
-    def curve(name: str, label: str, tone: str) -> list[Series]:
-        def course() -> _Columns:
-            return state.traces[name].points() if name in state.traces else None
-
-        def newest() -> _Columns:
-            return (points := course()) and np.array(points)[:, -1:].tolist()
-
-        return [ui.line(course, label, tone, dashed=name == "bethe"), ui.points(newest, tone=tone)]
+    def curve(name: str, label: str, tone: str) -> list[ui.Series]:
+        return ui.trail(lambda: state.traces[name].points(), label, tone, dashed=name == "bethe")
 
     return ui.plot(
         ui.level(lambda: state.exact, "Exact"),
@@ -127,16 +129,6 @@ def _by_sweep(state: BoundsState, quantity: str, *curves: tuple[str, str, str]) 
         x_label="Sweeps",
         y_label=quantity,
         x_range=lambda: (-0.02 * max(5, state.sweeps), 1.02 * max(5, state.sweeps)),
-    )
-
-
-def _bracket(state: BoundsState) -> h.Node:
-    return _by_sweep(state, "ln Z", *((name, title, tone) for name, (title, tone, _) in _METHODS.items()))
-
-
-def _squeeze(state: BoundsState) -> h.Node:
-    return _by_sweep(
-        state, "Energy", ("energy", "Best labelling", "estimate"), ("bound", "Lower bound", "series-1")
     )
 
 
@@ -165,9 +157,9 @@ def _annealing(state: BoundsState) -> h.Node:
     )
 
 
-def _weights_title(state: BoundsState) -> h.Node:
+def _effective(state: BoundsState) -> str:
     estimate = state.estimates.get(state.length)
-    return ["Weights ", h.small[f"{estimate.effective_chains:.1f} effective" if estimate else "not yet run"]]
+    return f"{estimate.effective_chains:.1f} effective" if estimate else "not yet run"
 
 
 def _weights(state: BoundsState) -> h.Node:
@@ -187,9 +179,7 @@ def _weights(state: BoundsState) -> h.Node:
 
 def _chances(state: BoundsState, name: str) -> h.Node:
     def pixels() -> np.ndarray | None:
-        if name == "exact":
-            return state.lattice.chances
-        return state.results[name].marginals.array[..., 1] if name in state.results else None
+        return state.lattice.chances if name == "exact" else state.results[name].marginals.array[..., 1]
 
     def summary() -> str:
         own, exact = pixels(), state.lattice.chances
@@ -199,19 +189,21 @@ def _chances(state: BoundsState, name: str) -> h.Node:
 
     title = _METHODS[name][0] if name in _METHODS else "Exact"
     picture = ui.picture(pixels, lambda: f"{title}: each spin’s chance of +1. {summary()}", tones=_RAMP)
-    caption = ui.live(lambda: ui.hint(summary() or "\N{NBSP}"))
-    return ui.card(title.removesuffix(" trees"), caption, picture, name=f"{name}-chances")
+    return ui.card(
+        title.removesuffix(" trees"),
+        lambda: ui.hint(summary() or "\N{NBSP}"),
+        picture,
+        name=f"{name}-chances",
+    )
 
 
 def _labelling(state: BoundsState) -> h.Node:
-    def labels() -> np.ndarray | None:
-        return state.results["mode"].labels if "mode" in state.results else None
+    def labels() -> np.ndarray:
+        return state.results["mode"].labels
 
     def broken() -> list[str]:
         """A bar on the border of each pair of spins that goes against its coupling."""
-        if (states := labels()) is None:
-            return []
-        spins = 2 * states - 1
+        spins = 2 * labels() - 1
         across = np.argwhere(state.lattice.across * spins[:, :-1] * spins[:, 1:] < 0)
         down = np.argwhere(state.lattice.down * spins[:-1] * spins[1:] < 0)
         return [f"M{x + 1} {y}.2v.6" for y, x in across] + [f"M{x}.2 {y + 1}h.6" for y, x in down]

@@ -8,7 +8,6 @@ from ... import ui
 from ...experiment.drawing import DRAWN_WHOLE
 from .state import BuilderState
 
-Point = tuple[float, float]
 _MOST_NEIGHBOURS, _MOST_SQUARES, _LONGEST_LABEL = 14, 150, 6
 
 
@@ -60,7 +59,7 @@ def picture(state: BuilderState) -> h.Node:
     ]
 
 
-def _places(state: BuilderState) -> dict[int, Point]:
+def _places(state: BuilderState) -> dict[int, ui.Point]:
     drawing = state.drawing
     if is_whole(state):
         return {index: variable.at for index, variable in enumerate(drawing.variables)}
@@ -71,7 +70,7 @@ def _places(state: BuilderState) -> dict[int, Point]:
     return {centre: (0.5, 0.5), **ui.ring_positions(ring)}
 
 
-def _node(state: BuilderState, index: int, at: Point, notes: bool) -> ui.Node:
+def _node(state: BuilderState, index: int, at: ui.Point, notes: bool) -> ui.Node:
     name, states, _, _, observed = state.drawing.variables[index]
     truth, long = state.answers.truth, len(name) > _LONGEST_LABEL
     chosen = index == state.variable if state.picked is None else index in state.picked

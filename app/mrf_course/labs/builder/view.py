@@ -9,8 +9,6 @@ from ... import ui
 from ...experiment import drawing as limits
 from ...experiment.drawing_link import MAX_LINK, PRESETS, TOO_LARGE
 from ...experiment.wording import without_python
-from ...ui.parts import Refresh
-from ...ui.presets import preset_picker
 from .answers import METHODS, RANDOM
 from .inspector import inspector
 from .picture import is_whole, picture
@@ -21,7 +19,7 @@ _NAMES = {method: name for name, method in METHODS.items()}
 
 def view(state: BuilderState) -> h.Node:
     def edited(draw: Callable[[BuilderState], h.Node], classes: str = "") -> h.Node:
-        return ui.live(lambda: draw(state), classes=classes, refresh=Refresh.ON_CHANGE)
+        return ui.live(lambda: draw(state), classes=classes, refresh=ui.Refresh.ON_CHANGE)
 
     return ui.dashboard(
         ui.card(None, edited(_task), grow=0, when=lambda: state.challenge is not None, name="task"),
@@ -36,8 +34,9 @@ def view(state: BuilderState) -> h.Node:
             ui.column(
                 ui.card(None, edited(inspector, "builder-inspector"), grow=0, name="inspector"),
                 ui.card(
-                    ["Marginals ", h.small["◆ marks a mode"]],
+                    "Marginals",
                     ui.live(lambda: _marginals(state), classes="builder-marginals"),
+                    note="◆ marks a mode",
                     name="marginals",
                 ),
             ),
@@ -52,10 +51,10 @@ def _controls(state: BuilderState) -> h.Node:
     presets = {example.title: name for name, example in PRESETS.items()}
     preset = PRESETS.get(state.version.text)
     return [
-        preset_picker("Task", "choose_task", state.param.task.get_range(), state.task),
+        ui.preset_picker("Task", "choose_task", state.param.task.get_range(), state.task),
         ui.buttons(ui.button("Start the task again", "choose", task.start))
         if task
-        else preset_picker("Model", "choose", presets, state.version.text),
+        else ui.preset_picker("Model", "choose", presets, state.version.text),
         not (task and task.method) and h.div(".long-choice")[ui.choice(state, "method")],
         (state.answers.can_continue or state.running) and ui.transport(state, run="Run on", step=None),
         method in RANDOM and ui.seed(state),

@@ -30,8 +30,9 @@ def view(state: ClinicState) -> h.Node:
                 grow=2,
             ),
             ui.card(
-                lambda: [f"The copy of case {state.case} ", h.small["choose the line at fault"]],
-                ui.live(lambda: _code(state)),
+                lambda: f"The copy of case {state.case}",
+                lambda: _code(state),
+                note="choose the line at fault",
                 grow=3.6,
                 name="code",
             ),

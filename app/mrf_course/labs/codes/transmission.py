@@ -37,11 +37,6 @@ class Transmission:
     broken: Ints  # the count of the checks, likewise
 
 
-@dataclass(frozen=True, eq=False)
-class Scan:
-    wrong: Floats  # the share of the pixels at each of SCANNED, after decoding
-
-
 def channel(noise: float) -> Floats:
     """P(received | sent), for a channel that flips each bit with this probability."""
     return np.array([[1 - noise, noise], [noise, 1 - noise]])
@@ -100,6 +95,6 @@ def transmit(noise: float, seed: int) -> Transmission:
 
 
 @shared
-def scan() -> Scan:
-    """One transmission at each noise, all with the seed 0."""
-    return Scan(frozen(np.array([transmit(noise / 100, 0).wrong[-1] for noise in SCANNED])))
+def scan() -> Floats:
+    """The share of the pixels that stay wrong in one transmission at each of SCANNED, all with the seed 0."""
+    return frozen(np.array([transmit(noise / 100, 0).wrong[-1] for noise in SCANNED]))

@@ -5,7 +5,6 @@ import numpy as np
 
 from ... import ui
 from ...experiment.pictures import CREDITS
-from ...ui.images import percent
 from .hamming import CHECKS, SENT
 from .state import CodesState
 from .transmission import PICTURE, SCANNED, SHANNON_LIMIT, scan
@@ -25,8 +24,7 @@ def view(state: CodesState) -> h.Node:
         return not small()
 
     def picture(name: str, title: str, cost: str, pixels: Callable[[], np.ndarray]) -> h.Node:
-        shown = ui.picture(lambda: None if small() else pixels(), f"The picture: {title}")
-        return ui.card([title, " ", h.small[cost]], shown, when=large, name=name)
+        return ui.card(title, ui.picture(pixels, f"The picture: {title}"), note=cost, when=large, name=name)
 
     pictures = ui.row(
         picture("received", "No code", "1 bit a pixel", lambda: state.sent.received),
@@ -41,11 +39,11 @@ def view(state: CodesState) -> h.Node:
     )
     seven_bits = ui.row(
         ui.column(
-            ui.card("", ui.live(lambda: small() and _graph(state)), when=small, name="graph"),
-            ui.card("", ui.live(lambda: small() and _update(state)), when=small, grow=0, name="update"),
+            ui.card("", lambda: _graph(state), when=small, name="graph"),
+            ui.card("", lambda: _update(state), when=small, grow=0, name="update"),
             grow=1.6,
         ),
-        ui.card("Chance of 1", ui.live(lambda: small() and _table(state)), when=small, name="beliefs"),
+        ui.card("Chance of 1", lambda: _table(state), when=small, name="beliefs"),
     )
     return ui.dashboard(
         pictures, charts, seven_bits, readouts=lambda: _readouts(state), controls=lambda: _controls(state)
@@ -78,11 +76,11 @@ def _readouts(state: CodesState) -> h.Node:
             ui.readout("Broken checks", str(broken), name="broken"),
         )
     sent, at = state.sent, state.iteration
-    wrong_pixels = "<0.1%" if 0 < sent.wrong[at] < 5e-4 else percent(sent.wrong[at])
+    wrong_pixels = "<0.1%" if 0 < sent.wrong[at] < 5e-4 else ui.percent(sent.wrong[at])
     by_majority = (sent.by_majority != state.original).mean()
     return ui.readouts(
-        ui.readout("Wrong: no code", percent(sent.wrong[0]), name="wrong-received"),
-        ui.readout("Wrong: repetition", percent(by_majority), tone="series-2", name="wrong-repetition"),
+        ui.readout("Wrong: no code", ui.percent(sent.wrong[0]), name="wrong-received"),
+        ui.readout("Wrong: repetition", ui.percent(by_majority), tone="series-2", name="wrong-repetition"),
         ui.readout("Wrong: LDPC", wrong_pixels, tone="estimate", name="wrong"),
         ui.readout("Iteration", str(at), name="iteration"),
         ui.readout("Broken checks", f"{sent.broken[at]:,}", name="broken"),
@@ -154,28 +152,25 @@ def _update(state: CodesState) -> h.Node:
 
 
 def _progress(state: CodesState) -> h.Node:
-    def course() -> tuple[np.ndarray, np.ndarray] | None:
-        if state.mode == "bits":
-            return None
+    def course() -> tuple[np.ndarray, np.ndarray]:
         return np.arange(state.iteration + 1), 100 * state.sent.wrong[: state.iteration + 1]
 
     return ui.plot(
-        ui.line(course),
-        ui.points(lambda: (so_far := course()) and [each[-1:] for each in so_far]),
+        *ui.trail(course),
         label="The share of wrong pixels after each iteration",
         x_label="Iterations",
         y_label="Wrong pixels, %",
-        x_range=lambda: (-0.3, 20 if state.mode == "bits" else max(20, 1.02 * state.sent.wrong.size)),
+        x_range=lambda: (-0.3, max(20, 1.02 * state.sent.wrong.size)),
         y_range=lambda: (-0.3, 1.25 * state.noise + 0.5),
     )
 
 
 def _threshold(state: CodesState) -> h.Node:
-    def scanned() -> tuple[tuple[float, ...], np.ndarray] | None:
-        return None if state.mode == "bits" else (SCANNED, 100 * scan().wrong)
+    def scanned() -> tuple[tuple[float, ...], np.ndarray]:
+        return SCANNED, 100 * scan()
 
-    def present() -> tuple[list[float], list[float]] | None:
-        return None if state.mode == "bits" else ([state.noise], [100 * state.sent.wrong[state.iteration]])
+    def present() -> tuple[list[float], list[float]]:
+        return [state.noise], [100 * state.sent.wrong[state.iteration]]
 
     chance = _NOISES / 100
     return ui.plot(

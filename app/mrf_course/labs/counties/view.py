@@ -38,9 +38,9 @@ def view(state: CountiesState) -> h.Node:
 def _maps(state: CountiesState, shown: Callable[[], bool]) -> h.Node:
     def card(title: str, name: str, read: Callable[[], tuple[Floats, Floats]], scale: Scale) -> h.Node:
         def draw() -> h.Node:
-            return shown() and county_map(*read(), scale, title, state.index, state.hide and name == "raw")
+            return county_map(*read(), scale, title, state.index, state.hide and name == "raw")
 
-        return ui.card(title, ui.live(draw), when=shown, name=name)
+        return ui.card(title, draw, when=shown, name=name)
 
     def mean() -> Floats:
         return state.posterior.mean
@@ -127,11 +127,11 @@ def _grids(state: CountiesState, shown: Callable[[], bool]) -> h.Node:
 
     def card(title: str, name: str, read: Callable[[], Floats], scale: Scale) -> h.Node:
         picture = ui.picture(
-            lambda: scale.shares(read()) if shown() else None,
+            lambda: scale.shares(read()),
             f"{title}. The readouts give its error and its uncertainty.",
             tones=scale.tones,
             on_stroke="place",
-            overlay=lambda: shown() and dots(),
+            overlay=dots,
         )
         return ui.card(title, picture, scale.key(), when=shown, name=name)
 

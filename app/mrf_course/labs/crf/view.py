@@ -4,8 +4,6 @@ import numpy as np
 from mrf_core import datasets
 
 from ... import ui
-from ...ui.images import credit
-from ...ui.presets import preset_picker
 from ...ui.training import score_line, score_plot, training_dashboard
 from .state import SENTENCES, SHOWN_TAGS, CrfState, commonest_first, corpus
 
@@ -79,18 +77,17 @@ def view(state: CrfState) -> h.Node:
         state,
         ui.row(
             ui.column(
-                ui.card("", ui.live(lambda: ui.text(state, "sentence")), grow=0),
+                ui.card("", lambda: ui.text(state, "sentence"), grow=0),
                 ui.card(
-                    lambda: ["Trellis ", h.small[CAPTIONS[state.show]]],
-                    ui.live(lambda: _trellis(state)),
-                    name="trellis",
+                    "Trellis", lambda: _trellis(state), note=lambda: CAPTIONS[state.show], name="trellis"
                 ),
                 grow=5,
             ),
             ui.column(
                 ui.card(
-                    ["Transitions ", h.small["row to column; the commonest tags"]],
-                    ui.live(lambda: _transitions(state)),
+                    "Transitions",
+                    lambda: _transitions(state),
+                    note="row to column; the commonest tags",
                     grow=0,
                     name="transitions",
                 ),
@@ -98,7 +95,7 @@ def view(state: CrfState) -> h.Node:
                 grow=3,
             ),
         ),
-        ui.named("credit", credit(datasets.credit("tagged_text"))),
+        ui.named("credit", ui.credit(datasets.credit("tagged_text"))),
         readouts=lambda: [
             ui.readout("CRF, held out", f"{state.scores['accuracy']:.1%}", tone="estimate", name="accuracy"),
             ui.readout(
@@ -116,7 +113,7 @@ def view(state: CrfState) -> h.Node:
 def _controls(state: CrfState) -> h.Node:
     training, held_out = corpus()
     return [
-        preset_picker("Try a sentence", "choose", {each: each for each in SENTENCES}, state.sentence),
+        ui.preset_picker("Try a sentence", "choose", {each: each for each in SENTENCES}, state.sentence),
         ui.choice(state, "show"),
         ui.choice(state, "rate"),
         ui.hint(

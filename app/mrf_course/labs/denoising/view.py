@@ -3,8 +3,7 @@ import numpy as np
 
 from ... import ui
 from ...experiment.pictures import UPLOAD
-from ...ui.images import credit, iterations, lower_bound, penalty, percent, picture_upload, solver_table
-from ...ui.presets import preset_picker
+from ...ui.images import iterations, lower_bound, penalty, picture_upload, solver_table
 from .patterns import TITLES
 from .problems import TRUNCATION
 from .scan import SCANNED
@@ -16,33 +15,33 @@ _FULL_ERROR = 0.25  # of a grey picture: the error, and half of it the spread, a
 
 
 def view(state: DenoisingState) -> h.Node:
-    return h.div(".denoising")[
-        ui.dashboard(
-            ui.row(
-                ui.card(
-                    ["Original ", h.small["draw on it"]],
-                    ui.picture(lambda: state.original, "The original picture", on_stroke="draw"),
-                    name="original",
-                ),
-                ui.card(
-                    lambda: ["Noisy ", h.small(data_shows="noisy-psnr")[_decibels(state.noisy_psnr)]],
-                    ui.picture(lambda: state.noisy, "The picture with noise"),
-                    name="noisy",
-                ),
-                ui.card(
-                    lambda: ["Denoised ", h.small[_method(state)]],
-                    ui.picture(lambda: state.denoised, lambda: f"The picture restored by {_method(state)}"),
-                    name="denoised",
-                ),
-                grow=4,
-                wrap=True,
+    return ui.dashboard(
+        ui.row(
+            ui.card(
+                "Original",
+                ui.picture(lambda: state.original, "The original picture", on_stroke="draw"),
+                note="draw on it",
+                name="original",
             ),
-            ui.row(_errors(state), _uncertainty(state), *_charts(state), grow=3),
-            ui.live(lambda: _footer(state), classes="footer"),
-            readouts=lambda: _readouts(state),
-            controls=lambda: _controls(state),
-        )
-    ]
+            ui.card(
+                lambda: ["Noisy ", h.small(data_shows="noisy-psnr")[_decibels(state.noisy_psnr)]],
+                ui.picture(lambda: state.noisy, "The picture with noise"),
+                name="noisy",
+            ),
+            ui.card(
+                "Denoised",
+                ui.picture(lambda: state.denoised, lambda: f"The picture restored by {_method(state)}"),
+                note=lambda: _method(state),
+                name="denoised",
+            ),
+            grow=4,
+            wrap=True,
+        ),
+        ui.row(_errors(state), _uncertainty(state), *_charts(state), grow=3),
+        ui.live(lambda: _footer(state), classes="footer"),
+        readouts=lambda: _readouts(state),
+        controls=lambda: _controls(state),
+    )
 
 
 def _decibels(value: float) -> str:
@@ -74,7 +73,7 @@ def _controls(state: DenoisingState) -> h.Node:
     stepped = binary and state.noise_kind == "flips"
     return [
         ui.transport(state),
-        preset_picker("Example", "use_preset", {name: name for name in PRESETS}, state.preset),
+        ui.preset_picker("Example", "use_preset", {name: name for name in PRESETS}, state.preset),
         ui.choice(state, "picture", only=None if state.uploaded else TITLES.values()),
         ui.choice(state, "levels"),
         ui.choice(state, "noise_kind"),
@@ -97,7 +96,7 @@ def _footer(state: DenoisingState) -> h.Node:
     return [
         h.div[
             ui.maths(rf"E(x \mid y) = \sum (x_i - y_i)^2 + \beta \sum {paid}"),
-            state.caption and credit(state.caption),
+            state.caption and ui.credit(state.caption),
         ],
         ui.buttons(
             state.picture in state.drawn and ui.button("Erase my drawing", "erase"),
@@ -113,13 +112,14 @@ def _errors(state: DenoisingState) -> h.Node:
         return np.abs(state.run.estimate.labels - state.truth) / (state.levels - 1)
 
     def summary() -> str:
-        return f"{percent(size().mean())} wrong" if state.levels == 2 else f"mean {size().mean():.3f}"
+        return f"{ui.percent(size().mean())} wrong" if state.levels == 2 else f"mean {size().mean():.3f}"
 
     return ui.card(
-        lambda: ["Errors ", h.small[summary()]],
+        "Errors",
         ui.picture(
             lambda: size() / _FULL_ERROR, lambda: f"Remaining errors: {summary()}", tones=("sunken", "bad")
         ),
+        note=summary,
         name="errors",
     )
 
@@ -138,8 +138,9 @@ def _uncertainty(state: DenoisingState) -> h.Node:
         return "not known yet" if greys is None else f"mean s.d. {greys.mean():.2f}"
 
     return ui.card(
-        lambda: ["Doubt ", h.small[summary()]],
+        "Doubt",
         ui.picture(shown, lambda: f"Each pixel's uncertainty: {summary()}", tones=("sunken", "estimate")),
+        note=summary,
         when=lambda: state.solver in _POSTERIOR,
         name="doubt",
     )
@@ -194,21 +195,12 @@ def _charts(state: DenoisingState) -> list[h.Node]:
         y_label="PSNR, dB",
         x_range=(0, SCANNED[-1]),
     )
-    table = ui.live(
-        lambda: (
-            solver_table(state, 1, ("PSNR", lambda run: _decibels(state.psnr(run.estimate.mean))))
-            if state.chart == "solvers"
-            else None
-        )
-    )
+
+    def table() -> h.Node:
+        return solver_table(state, 1, ("PSNR", lambda run: _decibels(state.psnr(run.estimate.mean))))
+
     return [
         ui.card("Energy by iteration", energy, grow=2.6, when=lambda: state.chart == "energy", name="trace"),
         ui.card("", table, grow=2.6, when=lambda: state.chart == "solvers", name="solvers"),
-        ui.card(
-            lambda: ["PSNR against β ", h.small[best()]],
-            scan,
-            grow=2.6,
-            when=lambda: state.chart == "beta",
-            name="scan",
-        ),
+        ui.card("PSNR against β", scan, note=best, grow=2.6, when=lambda: state.chart == "beta", name="scan"),
     ]

@@ -10,7 +10,6 @@ from markupsafe import Markup
 
 from ... import ui
 from ...ui.graph import Point
-from ...ui.readouts import tone_style
 
 WIDTH, HEIGHT = 360, 230
 LIT = "series-2"  # the tone of whatever a stage is about
@@ -50,7 +49,7 @@ def stage(
 
 
 def text(words: Any, x: float, y: float, tone: str = "muted") -> h.Node:
-    return h.text(".note", x=f"{x:.1f}", y=f"{y:.1f}", style=tone_style(tone))[str(words)]
+    return h.text(".note", x=f"{x:.1f}", y=f"{y:.1f}", style=ui.tone_style(tone))[str(words)]
 
 
 def along(start: Point, end: Point, share: float) -> Point:

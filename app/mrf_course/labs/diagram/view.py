@@ -3,7 +3,6 @@ from functools import cache
 import htpy as h
 
 from ... import ui
-from ...ui.presets import preset_picker
 from . import chains, cuts, gaussians, trees
 from .sheet import Stage
 from .state import DiagramState
@@ -39,7 +38,7 @@ def view(state: DiagramState) -> h.Node:
             name="drawing",
         ),
         controls=lambda: [
-            preset_picker("Subject", "choose", state.param.subject.get_range(), state.subject),
+            ui.preset_picker("Subject", "choose", state.param.subject.get_range(), state.subject),
             h.div(".buttons.stepper", data_control="stage")[
                 ui.button("Previous", "back", disabled=not state.stage, repeats=True),
                 h.span[f"{state.stage + 1} of {state.last + 1}"],

@@ -4,7 +4,6 @@ import numpy as np
 from mrf_core.learning import POINT_PRESETS
 
 from ... import ui
-from ...ui.presets import preset_picker
 from ...ui.training import score_line, score_plot, training_dashboard
 from .state import CELLS, FLAT, REACH, EbmState
 
@@ -51,25 +50,27 @@ def view(state: EbmState) -> h.Node:
         state,
         ui.row(
             ui.card(
-                ["The energy landscape ", h.small["draw on it to give your own points"]],
+                "The energy landscape",
                 landscape,
                 h.div(".legend")[
                     h.span["• data"],
                     h.span(data_shows="negatives")["× negative samples"],
                     ui.legend(("box", "state-1", "low energy"), ("box", "energy-high", "high energy")),
                 ],
+                note="draw on it to give your own points",
                 grow=3,
                 name="landscape",
             ),
             ui.column(
                 ui.card(
-                    ["The density ", h.small["exp(−E) / Z"]],
+                    "The density",
                     ui.picture(
                         density,
                         lambda: f"The density. Its peak is {state.landscape.density.max():.2f}.",
                         tones=("sunken", "estimate"),
                         smooth=True,
                     ),
+                    note="exp(−E) / Z",
                     name="density",
                 ),
                 ui.card("True log-likelihood", likelihood, grow=1.15, name="curve"),
@@ -97,7 +98,7 @@ def _controls(state: EbmState) -> h.Node:
     presets = {name.capitalize(): name for name in POINT_PRESETS}
     chains = state.method == "cd"
     return [
-        preset_picker("Points", "choose", presets, "" if state.drawn.size else state.points),
+        ui.preset_picker("Points", "choose", presets, "" if state.drawn.size else state.points),
         ui.choice(state, "method"),
         chains and [ui.slider(state, "langevin_steps"), ui.toggle(state, "persistent")],
         ui.choice(state, "rate"),

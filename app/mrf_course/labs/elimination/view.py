@@ -4,7 +4,6 @@ from mrf_core import graphs
 from mrf_core.elimination.steps import Elimination
 
 from ... import ui
-from ...ui.presets import preset_picker
 from ...ui.tables import binary_table, table_shelf
 from .state import EliminationState
 from .tree import junction_drawing
@@ -15,20 +14,18 @@ _MOST_SHOWN = 4  # variables in a table whose entries are listed
 def view(state: EliminationState) -> h.Node:
     return ui.dashboard(
         ui.row(
+            ui.card("The graph", lambda: _graph(state), note="click a node to sum it out", name="graph"),
             ui.card(
-                ["The graph ", h.small["click a node to sum it out"]],
-                ui.live(lambda: _graph(state)),
-                name="graph",
-            ),
-            ui.card(
-                ["The junction tree ", h.small["cliques, and what they share"]],
-                ui.live(lambda: _tree(state)),
+                "The junction tree",
+                lambda: _tree(state),
+                note="cliques, and what they share",
                 when=lambda: bool(state.done),
                 name="tree",
             ),
             ui.card(
-                ["The factors ", h.small["before any node is summed out"]],
-                ui.live(lambda: not state.done and _factors(state)),
+                "The factors",
+                lambda: _factors(state),
+                note="before any node is summed out",
                 when=lambda: not state.done,
                 name="factors",
             ),
@@ -36,14 +33,12 @@ def view(state: EliminationState) -> h.Node:
         ),
         ui.row(
             ui.card("Entries at each step", _sizes(state), grow=4, name="sizes"),
-            ui.card(
-                ["Steps ", h.small["newest first"]], ui.live(lambda: _steps(state)), grow=4, name="steps"
-            ),
-            ui.card("The newest factor", ui.live(lambda: _newest(state)), grow=3, name="newest"),
+            ui.card("Steps", lambda: _steps(state), note="newest first", grow=4, name="steps"),
+            ui.card("The newest factor", lambda: _newest(state), grow=3, name="newest"),
         ),
         readouts=lambda: _readouts(state),
         controls=lambda: [
-            preset_picker("Model", "choose", state.param.model.get_range(), state.model),
+            ui.preset_picker("Model", "choose", state.param.model.get_range(), state.model),
             ui.text(state, "order"),
             ui.buttons(
                 ui.button("Greedy step", "press_step", primary=True, disabled=state.finished, repeats=True),
@@ -123,8 +118,7 @@ def _graph(state: EliminationState) -> h.Node:
 
 
 def _tree(state: EliminationState) -> h.Node:
-    steps = state.elimination.steps
-    return bool(steps) and junction_drawing(state.elimination.junction_tree, set(steps[-1].clique))
+    return junction_drawing(state.elimination.junction_tree, set(state.elimination.steps[-1].clique))
 
 
 def _factors(state: EliminationState) -> h.Node:

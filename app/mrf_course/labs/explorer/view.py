@@ -20,10 +20,7 @@ def view(state: ExplorerState) -> h.Node:
     return ui.dashboard(
         ui.row(
             ui.card(
-                ["The graph ", h.small["click a node to toggle it"]],
-                ui.live(lambda: _graph(state)),
-                grow=3,
-                name="graph",
+                "The graph", lambda: _graph(state), note="click a node to toggle it", grow=3, name="graph"
             ),
             ui.card(
                 lambda: f"The last {_name(state)} step",
@@ -33,7 +30,7 @@ def view(state: ExplorerState) -> h.Node:
             ),
             grow=5,
         ),
-        ui.card(["All 32 states ", h.small["written as ABCDE"]], _all_states(state), grow=4, name="states"),
+        ui.card("All 32 states", _all_states(state), note="written as ABCDE", grow=4, name="states"),
         readouts=lambda: _readouts(state),
         controls=lambda: [
             ui.transport(state),

@@ -5,7 +5,6 @@ import htpy as h
 from mrf_core import graphs
 
 from ... import ui
-from ...ui.presets import preset_picker
 from ...ui.tables import binary_table, table_shelf
 from .state import FactorsState, Row
 
@@ -15,27 +14,30 @@ def view(state: FactorsState) -> h.Node:
         ui.row(
             ui.column(
                 ui.card(
-                    ["The graph ", h.small["each node’s chance of 1; click one to observe it"]],
-                    ui.live(lambda: _graph(state)),
+                    "The graph",
+                    lambda: _graph(state),
+                    note="each node’s chance of 1; click one to observe it",
                     name="graph",
                 ),
                 ui.card(
-                    ["The factors ", h.small["edit any entry"]],
+                    "The factors",
                     ui.live(lambda: _tables(state), classes="factor-tables"),
+                    note="edit any entry",
                     grow=0,
                     name="factors",
                 ),
             ),
             ui.card(
-                lambda: ["The joint ", h.small[_count(state)]],
+                "The joint",
                 ui.live(lambda: _joint(state), classes="joint"),
+                note=lambda: _count(state),
                 grow=0.92,
                 name="joint",
             ),
         ),
         readouts=lambda: _readouts(state),
         controls=lambda: [
-            preset_picker("Model", "choose", state.param.model.get_range(), state.model),
+            ui.preset_picker("Model", "choose", state.param.model.get_range(), state.model),
             ui.slider(state, "temperature"),
             ui.text(state, "evidence"),
             ui.text(state, "data"),

@@ -8,13 +8,11 @@ import mrf_core as mrf
 from mrf_core.arrays import Floats
 
 from ... import ui
-from ...ui.presets import preset_picker
+from ...experiment.examples import PAIR, SQUARE
 from .cloud import cloud
 from .lasso import Pair
 from .state import GaussianState
 
-_PAIR = {"A": (0.1, 0.5), "B": (0.9, 0.5)}
-_SQUARE = {"A": (0.15, 0), "B": (0.85, 0), "C": (0.85, 1), "D": (0.15, 1)}
 _BUTTERFLY = {"mec": (0, 0), "vec": (0, 1), "alg": (0.5, 0.5), "ana": (1, 0), "sta": (1, 1)}
 _MOLECULES = {
     "PIP3": (0, 0),
@@ -41,16 +39,13 @@ _USUAL_NAMES = {
 
 def view(state: GaussianState) -> h.Node:
     def card(title: h.Node, name: str, draw: Callable, modes: Callable[[], bool], grow: float = 1) -> h.Node:
-        return ui.card(title, ui.live(lambda: modes() and draw(state)), grow=grow, when=modes, name=name)
+        return ui.card(title, lambda: draw(state), grow=grow, when=modes, name=name)
 
     def lasso() -> bool:
         return state.mode == "lasso"
 
     def small() -> bool:
         return not lasso()
-
-    def solving() -> bool:
-        return bool(state.solver)
 
     return ui.dashboard(
         ui.row(
@@ -73,7 +68,7 @@ def view(state: GaussianState) -> h.Node:
         readouts=lambda: ui.readouts(_lasso_readouts(state) if lasso() else _readouts(state)),
         controls=lambda: [
             ui.choice(state, "mode"),
-            solving() and ui.transport(state),
+            bool(state.solver) and ui.transport(state),
             _lasso_controls(state) if lasso() else _controls(state),
         ],
     )
@@ -81,7 +76,7 @@ def view(state: GaussianState) -> h.Node:
 
 def _controls(state: GaussianState) -> h.Node:
     return [
-        preset_picker("Field", "choose", state.param.model.get_range(), state.model),
+        ui.preset_picker("Field", "choose", state.param.model.get_range(), state.model),
         ui.slider(state, "value", disabled=not state.observed),
         len(state.example.names) > 2 and ui.choice(state, "axes"),
         ui.buttons(ui.button("Restore the field", "restore", disabled=not (state.edits or state.observed))),
@@ -120,7 +115,7 @@ def _graph(state: GaussianState) -> h.Node:
     nodes = [
         ui.Node(
             name,
-            (_PAIR if len(names) == 2 else _SQUARE)[name],
+            (PAIR if len(names) == 2 else SQUARE)[name],
             fill="state-0" * (seen := name in state.field.evidence),
             square=seen,
             description="observed" if seen else "not observed",

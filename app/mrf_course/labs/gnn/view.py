@@ -25,26 +25,27 @@ def view(state: GnnState) -> h.Node:
         state,
         ui.row(
             ui.card(
-                ["Belief propagation ", h.small["derived"]],
-                ui.live(lambda: _side(state, state.propagation, BP)),
+                "Belief propagation",
+                lambda: _side(state, state.propagation, BP),
+                note="derived",
                 name="propagation",
             ),
             ui.card(
-                ["Graph network ", h.small["learned"]],
-                ui.live(lambda: _side(state, state.network, "estimate")),
+                "Graph network",
+                lambda: _side(state, state.network, "estimate"),
+                note="learned",
                 name="network",
             ),
             grow=1.75,
         ),
         ui.row(
             ui.card(
-                ["Mean error ", h.small[f"each row is {UNSEEN} unseen graphs"]],
-                ui.live(lambda: _errors(state)),
+                "Mean error",
+                lambda: _errors(state),
+                note=f"each row is {UNSEEN} unseen graphs",
                 name="errors",
             ),
-            ui.card(
-                lambda: ["In training ", h.small[f"unseen graphs, loops: {state.loops}"]], curve, name="curve"
-            ),
+            ui.card("In training", curve, note=lambda: f"unseen graphs, loops: {state.loops}", name="curve"),
         ),
         readouts=lambda: [
             ui.readout(

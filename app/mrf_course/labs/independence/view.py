@@ -6,14 +6,7 @@ from mrf_core.graphs import Path
 
 from ... import ui
 from ...experiment.examples import LINE
-from ...ui.dependence import (
-    chances_table,
-    chances_title,
-    measured_readouts,
-    statement_legend,
-    statement_nodes,
-)
-from ...ui.presets import preset_picker
+from ...ui import dependence
 from ...ui.tables import binary_table, table_shelf
 from .state import MOST_PATHS, IndependenceState
 
@@ -22,16 +15,19 @@ def view(state: IndependenceState) -> h.Node:
     return ui.dashboard(
         ui.row(
             ui.card(
-                ["The graph ", h.small["click a node to move it in or out of a set"]],
-                ui.live(lambda: _graph(state)),
+                "The graph",
+                lambda: _graph(state),
+                note="click a node to move it in or out of a set",
                 grow=3,
                 name="graph",
             ),
             ui.column(
-                ui.card(lambda: _paths_title(state), ui.live(lambda: _paths(state)), grow=2, name="paths"),
                 ui.card(
-                    lambda: chances_title(state),
-                    ui.live(lambda: chances_table(state)),
+                    "Paths", lambda: _paths(state), note=lambda: _path_counts(state), grow=2, name="paths"
+                ),
+                ui.card(
+                    lambda: dependence.chances_title(state),
+                    lambda: dependence.chances_table(state),
                     grow=3,
                     name="chances",
                 ),
@@ -40,21 +36,22 @@ def view(state: IndependenceState) -> h.Node:
             grow=3.4,
         ),
         ui.card(
-            ["The factors ", h.small["edit any entry"]],
-            ui.live(lambda: _tables(state)),
+            "The factors",
+            lambda: _tables(state),
+            note="edit any entry",
             when=lambda: not state.example.edges,
             name="factors",
         ),
         ui.card(
             "Could a factor on each edge give this?",
-            ui.live(lambda: bool(state.example.edges) and _support(state), classes="support"),
+            ui.live(lambda: _support(state), classes="support"),
             grow=0,
             when=lambda: bool(state.example.edges),
             name="support",
         ),
         readouts=lambda: _readouts(state),
         controls=lambda: [
-            preset_picker("Model", "choose", state.param.model.get_range(), state.model),
+            ui.preset_picker("Model", "choose", state.param.model.get_range(), state.model),
             ui.choice(state, "role"),
             ui.buttons(
                 ui.button("Give the first set’s blanket", "give_blanket", disabled=not state.statement.first)
@@ -72,7 +69,7 @@ def _readouts(state: IndependenceState) -> h.Node:
     return ui.readouts(
         ui.readout("The claim", str(state.statement), name="claim"),
         ui.readout("The graph says", verdict if state.measurement else "—", name="separation"),
-        measured_readouts(state),
+        dependence.measured_readouts(state),
     )
 
 
@@ -88,11 +85,11 @@ def _graph(state: IndependenceState) -> h.Node:
             return ui.Edge(a, b, "estimate", width=5.5)
         return ui.Edge(a, b, dashed={a, b} in blocked)
 
-    nodes = statement_nodes(state.statement, state.example.places)
+    nodes = dependence.statement_nodes(state.statement, state.example.places)
     size = (440, 90 if state.example.places == LINE else 260)
     return [
         ui.graph(nodes, [edge(*ends) for ends in state.graph.edges], label="The graph", size=size),
-        statement_legend(),
+        dependence.statement_legend(),
         ui.named(
             "path-key",
             ui.legend(("line", "estimate", "on an open path"), ("dashed", "edge", "on a blocked one")),
@@ -100,10 +97,10 @@ def _graph(state: IndependenceState) -> h.Node:
     ]
 
 
-def _paths_title(state: IndependenceState) -> h.Node:
+def _path_counts(state: IndependenceState) -> h.Node:
     blocked = sum(bool(path.blocked_by) for path in state.paths)
     counts = f"{len(state.paths) - blocked} open, {blocked} blocked"
-    return ["Paths ", h.small[counts, state.more_paths and f" among the first {MOST_PATHS}"]]
+    return [counts, state.more_paths and f" among the first {MOST_PATHS}"]
 
 
 def _paths(state: IndependenceState) -> h.Node:
@@ -117,7 +114,7 @@ def _paths(state: IndependenceState) -> h.Node:
 
 
 def _tables(state: IndependenceState) -> h.Node:
-    tables = {} if state.example.edges else state.example.tables
+    tables = state.example.tables
     return table_shelf(*(binary_table(scope, table, "edit", scope) for scope, table in tables.items()))
 
 

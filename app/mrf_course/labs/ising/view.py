@@ -5,7 +5,6 @@ import htpy as h
 import numpy as np
 
 from ... import ui
-from ...ui.parts import Refresh
 from . import pictures
 from .patterns import BLOCK
 from .state import EXPERIMENTS, IsingState
@@ -23,13 +22,13 @@ _TITLES = {
 
 def view(state: IsingState) -> h.Node:
     # Words that follow only the settings are not redrawn while the lattice runs.
-    fixed = partial(ui.live, refresh=Refresh.ON_CHANGE)
+    fixed = partial(ui.live, refresh=ui.Refresh.ON_CHANGE)
     return ui.dashboard(
         ui.row(
             ui.card(
                 fixed(lambda: _title(state)),
                 pictures.lattice(state, on_stroke="paint"),
-                ui.live(lambda: _caption(state)),
+                lambda: _caption(state),
                 grow=4,
                 name="lattice",
             ),

@@ -30,43 +30,45 @@ def view(state: LearningState) -> h.Node:
     return training_dashboard(
         state,
         ui.row(
-            ui.card("Hidden model", ui.live(lambda: _hidden_graph(state)), grow=2, name="hidden"),
             ui.card(
-                "Fitted model", ui.live(lambda: _fitted_graph(state)), grow=2, when=fitting, name="fitted"
+                "Hidden model",
+                lambda: _graph(state, state.hidden.joint, "exact", "The hidden model"),
+                grow=2,
+                name="hidden",
+            ),
+            ui.card(
+                "Fitted model",
+                lambda: _graph(state, state.fitted, "estimate", "The fitted model"),
+                grow=2,
+                when=fitting,
+                name="fitted",
             ),
             ui.card("Log-likelihood of the data", curve, grow=3, when=fitting, name="curve"),
             ui.card(
-                "Mean error, in bits",
-                ui.live(lambda: _errors(state)),
-                grow=5,
-                when=during("compare"),
-                name="errors",
+                "Mean error, in bits", lambda: _errors(state), grow=5, when=during("compare"), name="errors"
             ),
             grow=3,
         ),
         ui.card(
-            ["The data ", h.small["the first rows, one to a column, with A on top; light is 1"]],
+            "The data",
             rows,
+            note="the first rows, one to a column, with A on top; light is 1",
             grow=1.05,
             when=fitting,
             name="data",
         ),
         ui.row(
             ui.card(
-                lambda: [
-                    "Moments ",
-                    h.small["node: P(1); edge: P(agree)", "ABC" in state.scopes and "; ABC: P(odd)"],
-                ],
+                "Moments",
                 _moments(state),
+                note=lambda: ["node: P(1); edge: P(agree)", "ABC" in state.scopes and "; ABC: P(odd)"],
                 when=during("fit"),
                 name="moments",
             ),
             ui.card(
-                lambda: [
-                    "Every state ",
-                    state.is_small and h.small["with its hidden and fitted probability"],
-                ],
+                "Every state",
                 _joints(state),
+                note=lambda: state.is_small and "with its hidden and fitted probability",
                 when=during("fit"),
                 name="states",
             ),
@@ -129,14 +131,6 @@ def _readouts(state: LearningState) -> h.Node:
         if joint is not None
     ]
     return [agreement, ui.readout("Largest moment gap", ui.number(state.gap), name="gap"), bits]
-
-
-def _hidden_graph(state: LearningState) -> h.Node:
-    return _graph(state, state.hidden.joint, "exact", "The hidden model")
-
-
-def _fitted_graph(state: LearningState) -> h.Node:
-    return _graph(state, state.fitted, "estimate", "The fitted model")
 
 
 def _graph(state: LearningState, joint: np.ndarray, tone: str, name: str) -> h.Node:
@@ -227,13 +221,13 @@ def _couplings(state: LearningState) -> h.Node:
     )
 
 
-def _comparison(state: LearningState) -> Comparison | None:
-    return state.learner if isinstance(state.learner, Comparison) else None
+def _comparison(state: LearningState) -> Comparison:
+    assert isinstance(state.learner, Comparison)
+    return state.learner
 
 
 def _errors(state: LearningState) -> h.Node:
-    if not (runs := _comparison(state)):
-        return None
+    runs = _comparison(state)
     means = [runs.mean_bits(method) + [None] * len(SIZES) for method in METHODS]
     rows = [
         (
@@ -249,12 +243,12 @@ def _errors(state: LearningState) -> h.Node:
 
 
 def _growth(state: LearningState) -> h.Node:
-    def means(method: str) -> tuple | None:
-        bits = runs.mean_bits(method) if (runs := _comparison(state)) else []
+    def means(method: str) -> tuple:
+        bits = _comparison(state).mean_bits(method)
         return SIZES[: len(bits)], bits
 
-    def theory() -> tuple | None:
-        return (SIZES, list(map(runs.expected_bits, SIZES))) if (runs := _comparison(state)) else None
+    def theory() -> tuple:
+        return SIZES, list(map(_comparison(state).expected_bits, SIZES))
 
     return ui.plot(
         ui.line(theory, "Theory, for likelihood", "exact", dashed=True),

@@ -13,11 +13,9 @@ from .state import SAMPLES, ListingState
 def view(state: ListingState) -> h.Node:
     return ui.dashboard(
         ui.card(None, ui.live(lambda: _toolbar(state), classes="code-toolbar"), grow=0),
-        ui.card(None, ui.live(lambda: _annotated(state)), name="code"),
+        ui.card(None, lambda: _annotated(state), name="code"),
         ui.card(
-            ["This code, run on two nodes ", h.small["with ψ = [[1, 6], [2, 1]]"]],
-            ui.live(lambda: _results(state)),
-            grow=0,
+            "This code, run on two nodes", lambda: _results(state), note="with ψ = [[1, 6], [2, 1]]", grow=0
         ),
     )
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from mrf_core.variational import Approximation
 
 from ... import ui
-from ...ui.plot import Series
 from .drawing import draw
 from .state import COUPLINGS, Answers, MessagesState
 
@@ -23,7 +22,7 @@ def view(state: MessagesState) -> h.Node:
     return ui.dashboard(
         ui.row(
             ui.column(
-                ui.card("", ui.live(lambda: stepping() and draw(state)), when=stepping, name="graph"),
+                ui.card("", lambda: draw(state), when=stepping, name="graph"),
                 ui.card(
                     "",
                     ui.live(lambda: _last_update(state), classes="working"),
@@ -41,9 +40,7 @@ def view(state: MessagesState) -> h.Node:
             ),
             ui.column(
                 ui.card(
-                    ["Chance of the value 1 ", h.small["a tick marks the truth"]],
-                    ui.live(lambda: _table(state)),
-                    grow=0,
+                    "Chance of the value 1", lambda: _table(state), note="a tick marks the truth", grow=0
                 ),
                 ui.card(lambda: _plot_words(state)[0], _progress(state), name="plot"),
                 grow=5,
@@ -183,10 +180,8 @@ def _progress(state: MessagesState) -> h.Node:
 
     return ui.plot(
         ui.level(exact, "Exact"),
-        ui.line(course, "Propagation"),
-        ui.points(lambda: _newest(course())),
-        ui.line(bound, "Mean field’s bound", "series-2"),
-        ui.points(lambda: _newest(bound()), tone="series-2"),
+        *ui.trail(course, "Propagation"),
+        *ui.trail(bound, "Mean field’s bound", "series-2"),
         *_scanned(state, lambda answers, result: (result.log_z or 0.0) - answers.log_z),
         label=lambda: f"{_plot_words(state)[0]}. The table and the readouts give the present values.",
         x_label=lambda: _plot_words(state)[1],
@@ -196,14 +191,10 @@ def _progress(state: MessagesState) -> h.Node:
     )
 
 
-def _newest(points: Sequence[ArrayLike] | None) -> Sequence[ArrayLike] | None:
-    return points and np.array(points)[:, -1:].tolist()
-
-
 def _marginals(state: MessagesState) -> h.Node:
-    def exact() -> Sequence[ArrayLike] | None:
+    def exact() -> Sequence[ArrayLike]:
         index = state.nodes.index(state.watched)
-        return (COUPLINGS, [answers.chances[index] for answers in state.scan]) if state.scan else None
+        return COUPLINGS, [answers.chances[index] for answers in state.scan]
 
     return ui.plot(
         *_scanned(state, lambda _, result: result.marginals[state.watched][1]),
@@ -216,7 +207,7 @@ def _marginals(state: MessagesState) -> h.Node:
     )
 
 
-def _scanned(state: MessagesState, read: Callable[[Answers, Approximation], float]) -> list[Series]:
+def _scanned(state: MessagesState, read: Callable[[Answers, Approximation], float]) -> list[ui.Series]:
     """A line for each method across the couplings, with a triangle wherever it did not converge."""
 
     def runs(key: str) -> list[tuple[float, float, bool]]:
@@ -228,7 +219,7 @@ def _scanned(state: MessagesState, read: Callable[[Answers, Approximation], floa
     def columns(rows: list[tuple[float, float, bool]]) -> Sequence[ArrayLike] | None:
         return list(zip(*rows, strict=True))[:2] or None
 
-    def curve(key: str) -> Series:
+    def curve(key: str) -> ui.Series:
         return ui.line(lambda: columns(runs(key)), *_METHODS[key])
 
     return [

@@ -9,7 +9,6 @@ from mrf_core.diagnostics import Estimate
 from mrf_core.lattice import theory
 
 from ... import ui
-from ...ui.plot import Series
 from . import curves
 from .state import PROBES, QUANTITIES, PhasesState
 
@@ -31,10 +30,8 @@ def view(state: PhasesState) -> h.Node:
         ui.row(
             ui.card(lambda: _title(state), _main_plot(state), grow=3, name="curves"),
             ui.column(
-                ui.card(
-                    ["The Binder crossing ", h.small["close to Tc"]], _crossing_plot(state), name="close-up"
-                ),
-                ui.card(lambda: _table_title(state), ui.live(lambda: _table(state)), grow=0, name="table"),
+                ui.card("The Binder crossing", _crossing_plot(state), note="close to Tc", name="close-up"),
+                ui.card(lambda: _table_title(state), lambda: _table(state), grow=0, name="table"),
                 grow=2,
             ),
         ),
@@ -109,7 +106,7 @@ def _curve(source: curves.Curves, quantity: str, shown: bool = True) -> tuple | 
     return (curves.DRAWN, source[quantity].clip(max=_OFF_THE_PLOT)) if shown and quantity in source else None
 
 
-def _each_size(state: PhasesState, quantity: Callable[[], str], *, joined: bool) -> Iterator[Series]:
+def _each_size(state: PhasesState, quantity: Callable[[], str], *, joined: bool) -> Iterator[ui.Series]:
     """Points with their exact curve, and a key for each size; or with `joined`, dashes between them."""
 
     def measured(rank: int, columns: int) -> tuple:

@@ -4,7 +4,6 @@ import htpy as h
 
 from ... import ui
 from ...questions.exercises import exercise
-from ...ui.parts import Refresh
 from .state import TOPICS, PracticeState
 
 
@@ -25,5 +24,5 @@ def view(state: PracticeState) -> h.Node:
         ]
 
     return ui.dashboard(
-        ui.live(sheet, classes="practice-sheet", refresh=Refresh.ON_CHANGE), controls=controls
+        ui.live(sheet, classes="practice-sheet", refresh=ui.Refresh.ON_CHANGE), controls=controls
     )

@@ -6,7 +6,6 @@ import numpy as np
 from mrf_core import datasets
 
 from ... import ui
-from ...ui.images import credit
 from ...ui.training import score_line, score_plot, training_dashboard
 from .state import DREAM_SWEEPS, SHOWN, RbmState, independent_pixels
 
@@ -44,16 +43,14 @@ def view(state: RbmState) -> h.Node:
         state,
         ui.row(
             ui.card(
-                lambda: [
-                    "Data ",
-                    h.small["all 30" if state.side == 4 else f"25 of {len(state.data):,}"],
-                ],
+                "Data",
                 ui.picture(data, "The training pictures.", tones=PIXELS),
                 ui.legend(("box", "state-0", "0"), ("box", "state-1", "1")),
+                note=lambda: "all 30" if state.side == 4 else f"25 of {len(state.data):,}",
                 name="data",
             ),
             ui.card(
-                ["Filters ", h.small["one for each hidden unit"]],
+                "Filters",
                 ui.picture(
                     filters,
                     lambda: f"The weights. The largest is {_largest_weight(state):.2f}.",
@@ -61,10 +58,11 @@ def view(state: RbmState) -> h.Node:
                     overlay=lambda: _outlines(state.hidden),
                 ),
                 ui.legend(("box", WEIGHTS[0], "negative"), ("box", WEIGHTS[2], "positive weight")),
+                note="one for each hidden unit",
                 name="filters",
             ),
             ui.card(
-                ["Dreams ", h.small[f"{DREAM_SWEEPS} sweeps from noise"]],
+                "Dreams",
                 ui.picture(
                     lambda: _mosaic(state.dreams, state.side, 2),
                     lambda: f"{SHOWN} samples, of which {state.true_dreams} are pictures of the data.",
@@ -74,6 +72,7 @@ def view(state: RbmState) -> h.Node:
                     ui.button("Dream again", "dream_again"),
                     ui.button("One sweep", "sweep_dreams", repeats=True),
                 ),
+                note=f"{DREAM_SWEEPS} sweeps from noise",
                 name="dreams",
             ),
             grow=1.05,
@@ -81,15 +80,16 @@ def view(state: RbmState) -> h.Node:
         ),
         ui.row(
             ui.card(
-                lambda: ["Exact log-likelihood ", state.side > 4 and h.small["held out"]],
+                "Exact log-likelihood",
                 likelihood,
+                note=lambda: state.side > 4 and "held out",
                 grow=3,
                 when=lambda: "log_likelihood" in state.scores,
                 name="curve",
             ),
             ui.card("Reconstruction error", error, grow=3, name="error-curve"),
             ui.card(
-                ["Draw ", h.small["on the left; it fills in the grey"]],
+                "Draw",
                 h.div(".pair")[
                     ui.picture(
                         lambda: np.nan_to_num(state.drawing, nan=2).astype(int),
@@ -102,12 +102,13 @@ def view(state: RbmState) -> h.Node:
                 ui.buttons(
                     ui.button("Another picture", "next_picture", repeats=True), ui.button("Wipe", "wipe")
                 ),
+                note="on the left; it fills in the grey",
                 grow=3.4,
                 name="completion",
             ),
         ),
         ui.named(
-            "credit", ui.live(lambda: state.side > 4 and credit(f"Digits: {datasets.credit('digits')}"))
+            "credit", ui.live(lambda: state.side > 4 and ui.credit(f"Digits: {datasets.credit('digits')}"))
         ),
         readouts=lambda: _readouts(state),
         controls=lambda: [

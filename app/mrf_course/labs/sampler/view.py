@@ -8,7 +8,6 @@ import htpy as h
 
 from ... import ui
 from ...ui.parts import current
-from ...ui.plot import Series
 from .scenes.annealing import annealing
 from .scenes.errors import burn_in, correlation
 from .scenes.lattices import chains, slowing
@@ -60,34 +59,28 @@ def view(state: SamplerState) -> h.Node:
 
 
 def _panel(scene: Callable[[], Scene], index: int) -> h.Node:
-    def shown() -> bool:
-        return index < len(scene().panels)
-
     return ui.card(
-        lambda: shown() and scene().panels[index].title,
-        ui.live(lambda: shown() and scene().panels[index].draw(), classes="sampling"),
-        when=shown,
+        lambda: scene().panels[index].title,
+        ui.live(lambda: scene().panels[index].draw(), classes="sampling"),
+        when=lambda: index < len(scene().panels),
         name=("left-panel", "right-panel")[index],
     )
 
 
 def _lattice(scene: Callable[[], Scene], index: int) -> h.Node:
-    def shown() -> bool:
-        return index < len(scene().lattices)
-
     def title() -> str:
-        return current(scene().lattices[index].title) if shown() else ""
+        return current(scene().lattices[index].title)
 
     spins = ui.picture(
-        lambda: scene().lattices[index].spins() > 0 if shown() else None,
+        lambda: scene().lattices[index].spins() > 0,
         lambda: f"The spins. {title()}",
         tones=("state-0", "state-1"),
     )
-    return ui.card(title, spins, when=shown, name=f"lattice-{index + 1}")
+    return ui.card(title, spins, when=lambda: index < len(scene().lattices), name=f"lattice-{index + 1}")
 
 
 def _chart(state: SamplerState, charts: Mapping[str, Chart], name: str, **look: bool) -> h.Node:
-    def only_in(mode: str, series: Series) -> Series:
+    def only_in(mode: str, series: ui.Series) -> ui.Series:
         return replace(series, read=lambda: series.read() if state.mode == mode else None)
 
     def following(field: str) -> Callable[[], Any]:

@@ -8,7 +8,7 @@ from mrf_core.arrays import frozen
 
 from ... import ui
 from ...experiment.pictures import UPLOAD, dimensions
-from ...ui.images import credit, layer, percent, picture_upload
+from ...ui.images import layer, picture_upload
 from .scenes import SCENES
 from .state import LABELS, SegmentationState
 
@@ -34,36 +34,34 @@ def view(state: SegmentationState) -> h.Node:
             on_stroke=on_stroke,
         )
 
-    return h.div(".segmentation")[
-        ui.dashboard(
-            ui.row(
+    return ui.dashboard(
+        ui.row(
+            ui.card(
+                "The cut-out",
+                ui.named("shares", ui.live(lambda: ui.hint(_shares(state)))),
+                photograph("The regions by the full model", lambda: state.labels, on_stroke="draw"),
+                note="draw on it",
+                grow=2,
+                name="cutout",
+            ),
+            ui.column(
                 ui.card(
-                    ["The cut-out ", h.small["draw on it"]],
-                    ui.named("shares", ui.live(lambda: ui.hint(_shares(state)))),
-                    photograph("The regions by the full model", lambda: state.labels, on_stroke="draw"),
-                    grow=2,
-                    name="cutout",
+                    "The data term alone",
+                    photograph("The regions by the data alone", lambda: state.by_data),
+                    name="data",
                 ),
-                ui.column(
-                    ui.card(
-                        "The data term alone",
-                        photograph("The regions by the data alone", lambda: state.by_data),
-                        name="data",
-                    ),
-                    ui.card(
-                        ["The price of a border ", h.small["dark is cheap"]],
-                        ui.picture(
-                            _prices(state), "The weights of the edges, low along outlines", smooth=True
-                        ),
-                        name="prices",
-                    ),
+                ui.card(
+                    "The price of a border",
+                    ui.picture(_prices(state), "The weights of the edges, low along outlines", smooth=True),
+                    note="dark is cheap",
+                    name="prices",
                 ),
             ),
-            ui.live(lambda: _footer(state), classes="footer"),
-            readouts=lambda: _readouts(state),
-            controls=lambda: _controls(state),
-        )
-    ]
+        ),
+        ui.live(lambda: _footer(state), classes="footer"),
+        readouts=lambda: _readouts(state),
+        controls=lambda: _controls(state),
+    )
 
 
 def _borders(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +99,7 @@ def _prices(state: SegmentationState) -> Callable[[], np.ndarray]:
 def _shares(state: SegmentationState) -> str:
     if (labels := state.labels) is None:
         return "Draw on the object with one pen, and on the background with another."
-    return ", ".join(f"{LABELS[label]} {percent(np.mean(labels == label))}" for label in state.used)
+    return ", ".join(f"{LABELS[label]} {ui.percent(np.mean(labels == label))}" for label in state.used)
 
 
 def _readouts(state: SegmentationState) -> h.Node:
@@ -158,7 +156,7 @@ def _pens(state: SegmentationState) -> h.Node:
 def _footer(state: SegmentationState) -> h.Node:
     size = dimensions(state.mask_shape)
     return [
-        credit(state.caption),
+        ui.credit(state.caption),
         ui.buttons(
             picture_upload("Upload a photograph", "upload"),
             ui.button(

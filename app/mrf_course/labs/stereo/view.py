@@ -5,16 +5,7 @@ import numpy as np
 
 from ... import ui
 from ...experiment.pictures import UPLOAD, dimensions, upload_note
-from ...ui.images import (
-    credit,
-    iterations,
-    layer,
-    lower_bound,
-    penalty,
-    percent,
-    picture_upload,
-    solver_table,
-)
+from ...ui.images import iterations, layer, lower_bound, penalty, picture_upload, solver_table
 from .pairs import TRUNCATION
 from .state import StereoState
 
@@ -38,20 +29,22 @@ def view(state: StereoState) -> h.Node:
 
     def depth_map(name: str, title: Callable[[], str], labels: Callable[[], np.ndarray]) -> h.Node:
         return ui.card(
-            lambda: [title(), " ", h.small[f"d = {labels()[state.pixel]} here"]],
+            title,
             pointed(
                 "A map of disparities, in which lighter is nearer",
                 lambda: shaded(labels()),
                 lambda: [_bad_pixels(state, labels()), _ring(state)],
             ),
+            note=lambda: f"d = {labels()[state.pixel]} here",
             name=name,
         )
 
     pictures = ui.column(
         ui.row(
             ui.card(
-                ["Left picture ", h.small["point at a pixel"]],
+                "Left picture",
                 pointed("The left picture", lambda: state.shown.left, lambda: _ring(state)),
+                note="point at a pixel",
                 name="left",
             ),
             ui.card(
@@ -76,17 +69,15 @@ def view(state: StereoState) -> h.Node:
         ),
         grow=1.7,
     )
-    return h.div(".stereo")[
-        ui.dashboard(
-            ui.row(
-                pictures,
-                ui.column(_costs(state), ui.card("", ui.live(lambda: _table(state)), grow=0, name="solvers")),
-            ),
-            ui.live(lambda: _footer(state), classes="footer"),
-            readouts=lambda: _readouts(state),
-            controls=lambda: _controls(state),
-        )
-    ]
+    return ui.dashboard(
+        ui.row(
+            pictures,
+            ui.column(_costs(state), ui.card("", lambda: _table(state), grow=0, name="solvers")),
+        ),
+        ui.live(lambda: _footer(state), classes="footer"),
+        readouts=lambda: _readouts(state),
+        controls=lambda: _controls(state),
+    )
 
 
 def _ring(state: StereoState, shift: int = 0) -> h.Node:
@@ -112,11 +103,14 @@ def _readouts(state: StereoState) -> h.Node:
                 "Energy of the truth", ui.number(state.true_energy, 0), tone="exact", name="true-energy"
             ),
             ui.readout(
-                "Bad pixels", percent(state.shown.bad_share(run.estimate.labels)), tone="estimate", name="bad"
+                "Bad pixels",
+                ui.percent(state.shown.bad_share(run.estimate.labels)),
+                tone="estimate",
+                name="bad",
             ),
             ui.readout(
                 "Bad, winner takes all",
-                percent(state.shown.bad_share(state.shown.winners)),
+                ui.percent(state.shown.bad_share(state.shown.winners)),
                 name="winners-bad",
             ),
         ],
@@ -160,11 +154,11 @@ def _table(state: StereoState) -> h.Node:
     alone = (
         "Winner takes all",
         ui.number(state.winners_energy, 0),
-        percent(state.shown.bad_share(state.shown.winners)),
+        ui.percent(state.shown.bad_share(state.shown.winners)),
         "",
     )
     return solver_table(
-        state, 0, ("Bad", lambda run: percent(state.shown.bad_share(run.estimate.labels))), first=[alone]
+        state, 0, ("Bad", lambda run: ui.percent(state.shown.bad_share(run.estimate.labels))), first=[alone]
     )
 
 
@@ -204,7 +198,7 @@ def _footer(state: StereoState) -> h.Node:
     else:
         note = "A rendered scene. Its poster is by Stefan van der Walt (CC0)"
     return [
-        credit(h.span(role="status")[note]),
+        ui.credit(h.span(role="status")[note]),
         ui.buttons(
             picture_upload("Upload left", "upload_left"),
             picture_upload("Upload right", "upload_right"),

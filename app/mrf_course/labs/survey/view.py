@@ -6,8 +6,6 @@ import htpy as h
 import numpy as np
 
 from ... import ui
-from ...ui.images import credit
-from ...ui.presets import preset_picker
 from .data import count_rows
 from .fits import NO_EDGES, SWEEPS, strength
 from .places import Point, places
@@ -20,21 +18,19 @@ _MOST_LISTED = 200
 
 
 def view(state: SurveyState) -> h.Node:
-    return h.div(".survey")[
-        ui.dashboard(
-            ui.row(
-                ui.card(lambda: _graph_title(state), ui.live(lambda: _graph(state)), grow=1.6, name="graph"),
-                ui.column(
-                    ui.card(lambda: f"Mean {_score(state)} of a row", _curve(state), grow=1.5, name="curve"),
-                    ui.card("An edge's table", ui.live(lambda: _table(state)), name="table"),
-                ),
-                ui.card(lambda: _member_title(state), ui.live(lambda: _member(state)), name="member"),
+    return ui.dashboard(
+        ui.row(
+            ui.card(lambda: _graph_title(state), lambda: _graph(state), grow=1.6, name="graph"),
+            ui.column(
+                ui.card(lambda: f"Mean {_score(state)} of a row", _curve(state), grow=1.5, name="curve"),
+                ui.card("An edge's table", lambda: _table(state), name="table"),
             ),
-            ui.named("credit", ui.live(lambda: credit(state.survey.caption))),
-            readouts=lambda: _readouts(state),
-            controls=lambda: _controls(state),
-        )
-    ]
+            ui.card(lambda: _member_title(state), lambda: _member(state), name="member"),
+        ),
+        ui.named("credit", ui.live(lambda: ui.credit(state.survey.caption))),
+        readouts=lambda: _readouts(state),
+        controls=lambda: _controls(state),
+    )
 
 
 def _score(state: SurveyState) -> str:
@@ -212,7 +208,7 @@ def _table(state: SurveyState) -> h.Node:
         for down, entries in zip(variables.states(a), table, strict=True)
     )
     return [
-        preset_picker("Down – across", "choose_edge", options, f"{a + 1}-{b + 1}"),
+        ui.preset_picker("Down – across", "choose_edge", options, f"{a + 1}-{b + 1}"),
         ui.data_table(["", *map(str, variables.states(b))], rows, label="The edge's factor"),
         ui.hint("" if (a, b) in edges else "No edge joins these two. ", "In brackets: training rows."),
     ]

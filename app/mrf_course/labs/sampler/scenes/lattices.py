@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from mrf_core.lattice import theory
 
 from .... import ui
-from ....ui.plot import Series
 from ..lattices import BATCHES, SIDE, SIDES, STARTS, Chains, Slowing
 from ..state import SamplerState
 from .scene import SECOND, Chart, Lattice, Scene
@@ -47,7 +46,7 @@ def chains(state: SamplerState) -> Scene:
             lambda: run().lattices[index].spins,
         )
 
-    def trace(index: int) -> Series:
+    def trace(index: int) -> ui.Series:
         def thinned() -> Sequence[ArrayLike]:
             sweeps = np.arange(0, run().sweeps, run().sweeps // _PLOTTED)
             return sweeps + 1, run().magnetizations[index, sweeps]
@@ -99,7 +98,7 @@ def slowing(state: SamplerState) -> Scene:
         label = f"Metropolis: τ at sides {', '.join(map(str, sides))}"
         return ui.readout(label, ", ".join(times), tone=SECOND, name="metropolis-times")
 
-    def times(method: str) -> list[Series]:
+    def times(method: str) -> list[ui.Series]:
         def read() -> Sequence[ArrayLike]:
             return SIDES, [run().timings[method, side].estimate.autocorrelation_time for side in SIDES]
 
@@ -109,7 +108,7 @@ def slowing(state: SamplerState) -> Scene:
             ui.points(read, method.title(), _TONES[method], shape=shape),
         ]
 
-    def curve(method: str) -> Series:
+    def curve(method: str) -> ui.Series:
         return ui.line(
             lambda: (range(run().curves[method].size), run().curves[method]), method.title(), _TONES[method]
         )

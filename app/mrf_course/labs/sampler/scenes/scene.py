@@ -11,7 +11,7 @@ from mrf_core.arrays import Floats, Ints
 
 from .... import ui
 from ....ui.parts import Live
-from ....ui.plot import Limits, Series
+from ....ui.plot import Limits
 from ..experiment import Target
 
 SECOND = "series-2"  # the tone of the second of two methods
@@ -20,7 +20,7 @@ SECOND = "series-2"  # the tone of the second of two methods
 @dataclass(frozen=True)
 class Chart:
     title: Live[str]
-    series: Sequence[Series]
+    series: Sequence[ui.Series]
     x_label: Live[str]
     y_label: str
     x_range: Live[Limits] = (None, None)
@@ -58,7 +58,7 @@ def histogram(
 ) -> Chart:
     """One or two estimates of each state's probability, inside the outline of the exact one."""
 
-    def estimate(index: int, name: str) -> Series:
+    def estimate(index: int, name: str) -> ui.Series:
         shift = 0.34 * (index - (len(shares) - 1) / 2)
         return ui.bars(
             lambda: (np.arange(target().joint.size) + shift, shares[name]()),

@@ -8,7 +8,6 @@ import numpy as np
 from mrf_core.arrays import Ints
 
 from .... import ui
-from ....ui.plot import Series
 from ..experiment import Target
 from ..state import SamplerState
 from ..steps import MOST_SWEEPS, Steps, independent_distance
@@ -34,7 +33,7 @@ def steps(state: SamplerState) -> Scene:
             ),
         )
 
-    def distances(column: int, name: str, tone: str) -> Series:
+    def distances(column: int, name: str, tone: str) -> ui.Series:
         return ui.line(lambda: np.array(run().history).T[[0, column]].tolist(), name, tone)
 
     return Scene(
