@@ -82,7 +82,7 @@ def main() -> None:
     from mrf_core import Refusal
 
     try:
-        sys.exit(options.run(options))
+        sys.exit(options.run(options) or 0)
     except (Refusal, OSError) as error:
         sys.exit(f"mrf-course: {error}")
 
