@@ -123,6 +123,11 @@ def test_a_figure_with_a_wrong_name_is_told_the_right_ones(write, tmp_path):
     assert (problem.line, "“heat”" in problem.message, "temperature" in problem.message) == (6, True, True)
 
 
+def test_a_phrase_keeps_its_colons_and_builds_on_the_earlier_ones(write):
+    text = "```lab\nname: gaussian\n```\n[a](lab:edits=AB:0) [b](lab:value=-1.5)"
+    assert write(a=text).lessons["a"].lab_phrases[1].settings == {"edits": "AB:0", "value": "-1.5"}
+
+
 def test_a_phrase_sets_the_nearest_lab_of_its_section(write):
     phrase, padding = "[x](lab:running=true)\n\n", "text\n\n" * 9
     text = f"## A\n{LAB}{padding}{phrase}## B\n{LAB}{padding}{phrase}```lab\nname: explorer\n```\n"

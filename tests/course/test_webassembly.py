@@ -8,8 +8,8 @@ from mrf_course.hosts.browser import tools
 from support.pyodide import run_pytest, run_python, write_runtime
 
 ENGINE = (
-    "bounds cuts descent elimination exact hard_zeros ising learning_crf learning_missing learning_rbm "
-    "learning_structure sampling uai variational"
+    "bounds building cuts descent elimination exact gaussian hard_zeros ising learning_crf learning_missing "
+    "learning_rbm learning_structure modes propagation_forms sampling uai variational"
 )
 
 

@@ -101,6 +101,9 @@ def _callout(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
 
 def _build() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "typographer": True})
+    # The default would read the end of `lab:edits=AB:0` as a port.
+    normalise = parser.normalizeLink
+    vars(parser)["normalizeLink"] = lambda url: url if url.startswith("lab:") else normalise(url)
     parser.enable(["table", "strikethrough", "smartquotes"])
     parser.use(front_matter_plugin).use(footnote_plugin, inline=False)
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, double_inline=True)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def _solvers() -> None:
         data = mrf.exact(model).sample(10)
         for method in ("likelihood", "pseudo-likelihood"):
             learning.Fitter(model, data, method=method).sweep()
-    gappy = {"A": [0, 0, 1], "B": [0, None, 1], "C": [1, 0, 0], "D": [1, None, 0]}
+    gappy: Any = {"A": [0, 0, 1], "B": [0, None, 1], "C": [1, 0, 0], "D": [1, None, 0]}
     mrf.log_likelihood(mrf.learn(gappy), gappy)
     learning.Fitter(ring.given({"D": 1}), gappy | {"D": [1] * 3}, method="pseudo-likelihood")
     for model in (*grids, ring):
@@ -62,9 +63,11 @@ def _solvers() -> None:
     for mode in ("sum", "max"):
         _ = mrf.belief_propagation(code, mode).factor_marginals
         BeliefPropagation(code, mode=mode).sweep().result()
+    can_expand(tied.given({0: 0}))
     can_expand(tied)
-    with suppress(mrf.TooWide):
-        mrf.exact(grids[1])
+    for wide in (grids[1], mrf.pairwise(np.zeros((80, 2)), np.transpose(np.triu_indices(80, 1)), np.eye(2))):
+        with suppress(mrf.TooWide):
+            mrf.exact(wide)
     spins = np.transpose(np.triu_indices(20, 1))  # too wide to eliminate quickly, so it is searched
     mrf.most_probable(mrf.pairwise(np.zeros((20, 2)), spins, np.eye(2), rng.normal(size=len(spins))))
 

@@ -133,4 +133,4 @@ class ExplorerState(LabState):
 
     @property
     def blanket(self) -> list[str]:
-        return [node for node in NODES if {node, self.updated} in map(set, EDGES)]
+        return sorted(a if b == self.updated else b for a, b in EDGES if self.updated in (a, b))
