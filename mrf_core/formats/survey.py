@@ -25,6 +25,8 @@ _HEAD = 200  # rows from which the delimiter and the header are found
 # Not 007, which is a code; nor 1,234, which is two numbers in two countries.
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+|,(?!\d{3}\b)\d+|(?<!\d\d)(?<=0),\d+)?([eE][-+]?\d\d?)?")
 
+_GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # each letter twice, as no word has: Aa, AaBb
+
 Row = tuple[int, list[str]]  # with its line's number
 
 
@@ -35,7 +37,7 @@ def read_csv(
 
     Commas, semicolons, tabs or bars may separate the cells. Titles above the names, and rows with no answer,
     are skipped. Answers in one column that differ only by case, spaces or a full stop are one answer, under
-    its commonest spelling. A column of nothing but numbers gives numbers.
+    its commonest spelling; genotypes such as Aa and aa stay apart. A column of only numbers gives numbers.
 
     Parameters
     ----------
@@ -44,7 +46,7 @@ def read_csv(
     missing
         The cells that stand for no answer, in any case.
     match_case
-        Whether case tells answers apart, as with the genotypes Aa and aa.
+        Whether case tells answers apart, as with the units Mb and MB.
     max_bytes
         A larger file is refused.
 
@@ -187,7 +189,8 @@ def _tidy(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    text = unicodedata.normalize("NFKC", text).removesuffix(".")
+    return text if _GENOTYPE.fullmatch(text) else text.casefold()
 
 
 def _number(text: str) -> float:

@@ -64,10 +64,18 @@ def test_a_refusal_names_the_cause(text, cause):
         read(text)
 
 
+def test_case_tells_genotypes_apart_but_not_words():
+    assert read("one;two;ill\nAA;AaBb;NO\nAa;aabb;no\naa;AaBb;no\n") == {
+        "one": ["AA", "Aa", "aa"],
+        "two": ["AaBb", "aabb", "AaBb"],
+        "ill": ["no", "no", "no"],
+    }
+
+
 def test_options_and_whole_numbers():
-    text = "gene;score\nAa;1,0\naa;1\nNA;1,5\n"
+    text = "unit;score\nMb;1,0\nMB;1\nNA;1,5\n"
     assert read(text, missing=["1,5"], match_case=True) == {
-        "gene": ["Aa", "aa", "NA"],
+        "unit": ["Mb", "MB", "NA"],
         "score": [1, 1, None],
     }
     assert read("a;b;c\n0,125;007;1,234\n-2,5;7;2\n") == {
