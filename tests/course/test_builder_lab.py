@@ -198,9 +198,10 @@ def test_a_users_model_is_shown_with_its_names_states_and_evidence():
         assert state.answers.truth.exact.marginals.flat == pytest.approx(truth)
     assert [v[:2] for v in state.drawing.variables[:2]] == [("Rain", ("no", "yes")), ("7", ("0", "1", "2"))]
     assert link.decode(state.model).evidence == {"Wet": "True"}
-    for cause, variables in [("up to 500", dict.fromkeys(range(501), 2)), ("24 visible", {"x" * 25: 2})]:
-        with pytest.raises(mrf.Refusal, match=cause):
-            state.load_model(mrf.Model(variables))
+    with pytest.raises(mrf.Refusal, match="up to 500"):
+        state.load_model(mrf.Model(dict.fromkeys(range(501), 2)))
+    state.load_model(mrf.Model({"x" * 25: ["y" * 25, "y" * 26]}))
+    assert state.drawing.variables[0][:2] == ("x" * 23 + "…", (f"1 {'y' * 21}…", f"2 {'y' * 21}…"))
 
 
 def test_a_drag_is_one_step_to_undo():

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -89,6 +90,18 @@ class Drawing:
 def numbered(count: int) -> tuple[str, ...]:
     check_limit(count, MAX_STATES, "states in one variable")
     return tuple(map(str, range(count)))
+
+
+def short_names(names: Iterable[object]) -> tuple[str, ...]:
+    """As the builder takes them. If two would be alike, or one blank, all are numbered."""
+    texts = [_CONTROL.sub("�", str(name)) for name in names]
+    if len({_cut(text) for text in texts if text.strip()}) < len(texts):
+        texts = [f"{number} {text}" for number, text in enumerate(texts, 1)]
+    return tuple(map(_cut, texts))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_NAME else f"{text[: MAX_NAME - 1]}…"
 
 
 def per_cent(x: float, y: float) -> tuple[int, int]:

@@ -13,13 +13,13 @@ from mrf_core.arrays import Floats
 from mrf_core.formats.files import suffix_of
 
 from ...experiment import drawing as limits
-from ...experiment.drawing import Drawing, Factor, Variable, check_limit, numbered, per_cent
+from ...experiment.drawing import Drawing, Factor, Variable, check_limit, numbered, per_cent, short_names
 
 MAX_FILE = 2**20  # bytes
 
 
 def from_model(model: mrf.Model) -> Drawing:
-    """With its names, states and evidence. A name that is not a string is written as one."""
+    """With its names, states and evidence. Names become text, and a long one is cut short."""
     names = model.variables
     check_limit(len(names), limits.MAX_VARIABLES, "variables")
     check_limit(int(names.cardinalities.max(initial=0)), limits.MAX_STATES, "states in one variable")
@@ -28,8 +28,8 @@ def from_model(model: mrf.Model) -> Drawing:
     check_limit(max((len(f.scope) for f in factors), default=0), limits.MAX_ARITY, "variables in one factor")
     check_limit(sum(f.energies.size for f in factors), limits.MAX_ENTRIES, "table entries")
     variables = (
-        Variable(str(names[index]), tuple(map(str, names.states(index))), *at, model.observed.get(index))
-        for index, at in enumerate(_places(model))
+        Variable(name, short_names(names.states(index)), *at, model.observed.get(index))
+        for index, (name, at) in enumerate(zip(short_names(names), _places(model), strict=True))
     )
     return Drawing(
         tuple(variables), tuple(Factor(tuple(names.indices(f.scope)), _entries(f.energies)) for f in factors)

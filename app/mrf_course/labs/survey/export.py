@@ -1,7 +1,6 @@
 """A learned model as a link to the builder, and as the Python that learns it again."""
 
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ...experiment.drawing import MAX_NAME, MAX_VARIABLES, Drawing, Factor, Variable, per_cent
+from ...experiment.drawing import MAX_VARIABLES, Drawing, Factor, Variable, per_cent, short_names
 from ...experiment.drawing_link import TOO_LARGE, encode
 from .data import Survey
 from .fits import Fit
@@ -57,19 +56,11 @@ def _drawing(model: mrf.Model, kept: dict[int, Point], answers: dict[str, Any]) 
             given = factor.given({name: answers[name] for name in factor.scope if name not in position})
             energies[scope] = energies.get(scope, 0) + given.energies
     nodes = (
-        Variable(name, _short(variables.states(index)), *per_cent(*at))
-        for name, (index, at) in zip(_short(position), kept.items(), strict=True)
+        Variable(name, short_names(variables.states(index)), *per_cent(*at))
+        for name, (index, at) in zip(short_names(position), kept.items(), strict=True)
     )
     factors = (
         Factor(scope, tuple(float(f"{entry:.6g}") for entry in np.exp(table.mean() - table).flat))
         for scope, table in energies.items()
     )
     return Drawing(tuple(nodes), tuple(factors))
-
-
-def _short(names: Iterable[Any]) -> tuple[str, ...]:
-    """As the builder takes them. If two would be alike, all are numbered."""
-    texts = ["".join(c if c.isprintable() else "�" for c in str(name)) for name in names]
-    if len({text[: MAX_NAME - 1] for text in texts}) < len(texts):
-        texts = [f"{number} {text}" for number, text in enumerate(texts, 1)]
-    return tuple(text if len(text) <= MAX_NAME else f"{text[: MAX_NAME - 1]}…" for text in texts)
