@@ -5,14 +5,17 @@ from collections import deque
 import numpy as np
 
 from ..arrays import Floats, Ints, frozen
+from ..elimination import TooWide, exact
 from ..model import FactorArrays, Model, Variables
 from .centring import Centring
 from .data import MISSING, distinct_rows
 from .pseudo import DRAWN_CELLS, Completed, frequencies
+from .quasi_newton import QuasiNewton
 from .regressions import Regressions
 from .statistics import entries_of
 
-_MOST_STEPS = 1000
+_MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
+_QUICK_MEMORY = 2**25  # bytes
 _MOST_COPIES = 4  # of a row with gaps
 _RELIEF = 0.4  # the strength, in penalties, at which an edge's second penalty is half of its first
 _PILOT = 0.25  # the tolerance of the first fit, which only sets the second's penalties
@@ -80,6 +83,36 @@ class GroupLasso:
         return Model.from_arrays(
             self._variables, FactorArrays.pack(arities[kept], scopes, self._sizes[kept], tables)
         )
+
+    def calibrated(self) -> Model:
+        """`model`, with each variable's own table refitted by likelihood, if exact inference is quick.
+
+        Conditionals say little about how the weight is shared between distant modes, such as two parties, so
+        pseudo-likelihood can leave every marginal off.
+        """
+        model, data = self.model(), self._data
+        factors, count = model.factor_arrays, self._independent.size
+        if factors.tables.size == count:
+            return model
+        target = frequencies(self._variables, data.rows, data.shares, self._ridge)
+
+        def shifted(shift: Floats) -> Model:
+            tables = factors.tables + np.pad(shift, (0, factors.tables.size - count))
+            return model.with_factors(factors._replace(tables=frozen(tables)))
+
+        def loss(shift: Floats) -> tuple[float, Floats, Floats]:
+            answer = exact(shifted(shift), 1, _QUICK_MEMORY)
+            return answer.log_z + target @ shift, target - answer.marginals.flat, target
+
+        try:
+            descent = QuasiNewton(loss, shift := np.zeros(count), np.zeros(count))
+            for _ in range(_MOST_CALIBRATIONS):
+                if (abs(descent.gradient) <= self._tolerance * self._chance * np.sqrt(target)).all():
+                    break
+                descent.step()
+        except TooWide:
+            return model
+        return shifted(shift)
 
     def _descend(self, point: Floats, thresholds: Floats, tolerance: float) -> Floats:
         """Proximal gradient steps of Barzilai and Borwein's length (Wright, Nowak and Figueiredo, 2009)."""

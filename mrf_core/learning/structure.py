@@ -103,7 +103,7 @@ class PenaltyPath:
         """The fit to all rows: just what `learn` gives for this penalty and seed."""
         lasso = GroupLasso(self.variables, self._rows, np.random.default_rng(self._seed), tolerance=0.05)
         lasso.fit(check_positive("penalty", penalty, True), error=0.01)
-        return lasso.model()
+        return lasso.calibrated()
 
     def step(self) -> None:
         """Score the next penalty. It does nothing once `done`."""
