@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Bools
 from ..model import Model
 from ..model.markov_network import graph_of
+from ..model.model import check_model
 from .plan import plan_for
 from .tree import MAX_MEMORY
 
@@ -165,6 +166,6 @@ def best_order(model: Model, max_memory: float = MAX_MEMORY) -> list[Any]:
 
 def _fixed(model: Model) -> Bools:
     """Unlike `exact`, this ignores the tables, so that the steps follow from the graph that a reader sees."""
-    fixed = model.variables.cardinalities == 1
+    fixed = check_model(model).variables.cardinalities == 1
     fixed[list(model.observed)] = True
     return fixed

@@ -68,7 +68,9 @@ class GaussianExact(Moments, OwnStream):
         """T·Q⁻¹ as a dense array, with zeros in the rows and columns of the observed variables."""
         free = self._free.free
         check_dense_size(self.mean.size, self._max_memory / 4)
-        covariance, inverse = np.zeros((self.mean.size,) * 2), np.linalg.inv(self._free.matrix.dense())
+        covariance, scale = np.zeros((self.mean.size,) * 2), self._free.matrix.diagonal**-0.5
+        units = np.outer(scale, scale)  # or else the pivots, and the error, would depend on them
+        inverse = units * np.linalg.inv(units * self._free.matrix.dense())
         covariance[np.ix_(free, free)] = self._temperature * (inverse + inverse.T) / 2
         return frozen(covariance)
 

@@ -8,6 +8,7 @@ from .._numba.compiling import kernel
 from ..arrays import Floats
 from ..checks import as_floats, check_positive
 from ..errors import Refusal
+from ..frames import aligned, as_columns
 from ..model.labelled import labelled_items
 from .field import GaussianField
 
@@ -25,7 +26,8 @@ def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
     Parameters
     ----------
     data
-        Numbers, with a column for each variable: an array, a data frame or a dict of columns.
+        Numbers, with a column for each variable: an array, a data frame or a dict of columns. Not their
+        covariance matrix.
     alpha
         The penalty α. At 0, Q is S⁻¹; from the largest correlation up, no edge is left.
 
@@ -65,12 +67,10 @@ def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
 
 
 def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
-    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
-        data = {name: [row.get(name, np.nan) for row in data] for name in data[0]}
     names = None
-    if items := labelled_items(data):
+    if items := labelled_items(as_columns(data)):
         names = [name for name, _ in items]
-        data = [_numbers(name, column) for name, column in items]
+        data = list(map(_numbers, names, aligned([column for _, column in items])))
     table = as_floats("data", data).T if names else as_floats("data", data)
     if table.ndim != 2 or len(table) < 2 or not 1 <= table.shape[1] <= MAX_COLUMNS:
         raise Refusal(
@@ -82,6 +82,8 @@ def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
     ]:
         if faulty.any():
             raise Refusal(f"Column {(names or range(faulty.size))[faulty.argmax()]!r} {fault}.")
+    if len(table) == table.shape[1] > 2 and np.allclose(table, table.T, atol=0):
+        raise Refusal("data is symmetric, like a covariance matrix. Pass the rows that it was computed from.")
     table -= table.mean(0)
     table /= abs(table).max(0)  # so that no square overflows
     return names, table / table.std(0)

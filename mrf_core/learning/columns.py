@@ -1,6 +1,7 @@
 """A table that comes without a model: its columns become variables, and their values become states."""
 
 from collections import Counter
+from collections.abc import Sized
 from numbers import Real
 from typing import Any
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from ..arrays import Ints
 from ..errors import Refusal
+from ..frames import as_columns
 from ..model import Variables
 from ..model.labelled import labelled_items
 from ..model.variables import listed
-from .data import MISSING, are_spins, as_columns, cells_of, checked_shape, column_labels, missing_cells
+from .data import MISSING, are_spins, cells_of, checked_shape, column_labels, missing_cells
 
 MAX_COLUMNS = 1000
 MAX_STATES = 32  # in one column
@@ -48,7 +50,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
             continue
         # A category that no row has is still a state, which later data may hold.
         categories = getattr(getattr(given.get(name), "dtype", None), "categories", None)
-        if categories is not None and len(categories) <= MAX_STATES:
+        if isinstance(categories, Sized) and len(categories) <= MAX_STATES:
             states = list(map(_plain, categories))
         if not by_name:
             states = list(range(states[-1] + 1))

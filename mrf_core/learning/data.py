@@ -1,7 +1,6 @@
 """Checks on tables of training data. Each error names the row and the column, counted from 0."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
-from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ..arrays import Bools, Floats, Ints
 from ..checks import as_array, as_cells
 from ..errors import Refusal
+from ..frames import aligned, as_columns
 from ..model import Variables
 from ..model.labelled import in_order, labelled_items
 
@@ -27,7 +27,7 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
         if pictures.ndim <= 3 and pictures.shape[-2:] == variables.shape:
             data = (data if isinstance(data, np.ndarray) else pictures).reshape(-1, len(variables))
     unseen = np.zeros(len(variables), bool)
-    unseen[variables.indices(hidden)] = True
+    unseen[hidden_indices(variables, hidden)] = True
     names: Any = variables
     if unseen.any():
         names = [name for name, is_unseen in zip(variables, unseen, strict=True) if not is_unseen]
@@ -48,11 +48,10 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     return rows
 
 
-def as_columns(data: Any) -> Any:
-    """A list of dicts as a dict of columns, in which an absent key is missing. Anything else is unchanged."""
-    if type(data) not in (list, tuple) or not data or not all(isinstance(row, dict) for row in data):
-        return data
-    return {label: [row.get(label) for row in data] for label in dict.fromkeys(chain.from_iterable(data))}
+def hidden_indices(variables: Variables, hidden: Iterable[Hashable]) -> list[int]:
+    if isinstance(hidden, str) or not isinstance(hidden, Iterable):
+        raise Refusal(f"hidden is {hidden!r}, but it must be a list of names, such as [{hidden!r}].")
+    return sorted(set(map(variables.index, hidden)))
 
 
 def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:
@@ -131,13 +130,6 @@ def column_labels(data: Any) -> list[Any]:
     return [label for label, _ in next(filter(None, items), ())]
 
 
-def along_rows(column: Any, data: Any) -> Any:
-    """A series in the order of the rows of `data`, where both have an index. Anything else is unchanged."""
-    if hasattr(column, "axes") and hasattr(data, "axes") and not column.axes[0].equals(data.axes[0]):
-        return in_order(column, list(data.axes[0]), "row")
-    return column
-
-
 def _cells(data: Any, names: Sequence[Any]) -> tuple[NDArray[Any], bool]:
     """An array of `data`, and whether it had labels, which put its columns in the order of `names`."""
     if type(data) in (list, tuple) and (labels := column_labels(data)):  # records
@@ -148,8 +140,7 @@ def _cells(data: Any, names: Sequence[Any]) -> tuple[NDArray[Any], bool]:
         isinstance(column, Sized) and not isinstance(column, str) for column in columns
     ):
         return as_cells(data), False
-    first = next((column for column in columns if hasattr(column, "axes")), None)
-    arrays = [_column(along_rows(column, first)) for column in columns]
+    arrays = list(map(_column, aligned(columns)))
     if len(lengths := sorted({len(array) for array in arrays})) > 1:
         raise Refusal(f"The columns differ in length, from {lengths[0]:,} to {lengths[-1]:,}.")
     is_mixed = len({array.dtype == bool for array in arrays}) > 1

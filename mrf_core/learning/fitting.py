@@ -20,10 +20,11 @@ from ..checks import (
 from ..elimination import TooWide, exact
 from ..elimination.tree import MAX_MEMORY, Tree
 from ..errors import Refusal
+from ..frames import along_rows
 from ..model import Model
 from ..model.model import check_model
 from .centring import Centring
-from .data import MISSING, along_rows, as_states
+from .data import MISSING, as_states, hidden_indices
 from .likelihood import observed_rows
 from .pseudo import DRAWN_CELLS, Completed, frequencies, is_dense, pseudo_loss
 from .quasi_newton import QuasiNewton
@@ -196,9 +197,7 @@ class Fitter(Trainer):
         self._penalty = np.where(tables.arities > 1, check_positive("l1", l1, True), 0.0)
         super().__init__(np.zeros(tables.arities.size), as_generator(seed))
 
-        if isinstance(hidden, str):
-            raise Refusal(f"hidden is {hidden!r}, but it must be a list of names, such as [{hidden!r}].")
-        self._hidden = [variables[index] for index in variables.indices(hidden)]
+        self._hidden = [variables[index] for index in hidden_indices(variables, hidden)]
         rows = as_states(data, variables, self._hidden)
         self._data = observed_rows(model, rows, _as_shares(along_rows(weights, data), len(rows)))
         latent = tables.latent((self._data[0] == MISSING).all(axis=0))

@@ -8,9 +8,10 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..checks import check_temperature
 from ..elimination.tree import MAX_MEMORY, Tree
+from ..frames import as_columns
 from ..model import Model
 from ..model.model import check_model
-from .data import MISSING, are_spins, as_columns, as_states, cells_of, column_labels, distinct_rows
+from .data import MISSING, are_spins, as_states, cells_of, column_labels, distinct_rows, hidden_indices
 from .statistics import Expectation, ImpossibleRow
 
 
@@ -58,8 +59,9 @@ def log_likelihood(
     -1.3863
     """
     variables, labels = check_model(model).variables, column_labels(data := as_columns(data))
-    unseen = {variables[index] for index in variables.indices(hidden)}
-    if labels and all(label in variables for label in labels):
+    unseen = {variables[index] for index in hidden_indices(variables, hidden)}
+    are_positions = labels == list(range(len(variables) - len(unseen)))  # as `fit` reads them
+    if labels and not are_positions and all(label in variables for label in labels):
         unseen |= set(variables) - set(labels)
     elif not labels and are_spins(table := cells_of(data)[0]):  # as `learn` reads them
         data = dict(enumerate(table.T))

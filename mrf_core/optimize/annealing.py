@@ -12,6 +12,7 @@ from ..arrays import Floats, Ints, frozen
 from ..checks import Seed, as_floats, check_count, check_temperature
 from ..errors import Refusal
 from ..model import Labeling, Model
+from ..model.model import check_model
 from ..sampling import GibbsSampler, GibbsStep
 from ..sampling.block_plan import cooled_blocks
 from ..sampling.walk import Start
@@ -50,7 +51,7 @@ def cooling(
     >>> cooling(mrf.Model({"A": 2}), 3, hot=4, cold=1).round(2).tolist()
     [4.0, 2.0, 1.0]
     """
-    melted, frozen_at = _temperature_range(model)
+    melted, frozen_at = _temperature_range(check_model(model))
     if cold is not None:
         cold = check_temperature(cold, "cold")
     hot = max(melted, cold or 0.0) if hot is None else check_temperature(hot, "hot")

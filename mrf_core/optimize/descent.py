@@ -8,6 +8,7 @@ from .._numba.compiling import kernel
 from ..arrays import Bools, Floats, Ints, frozen
 from ..checks import Seed, check_count
 from ..model import Labeling, Model
+from ..model.model import check_model
 from ..sampling.sites import Sites, local_energies
 from ..sampling.walk import Start, Walk
 from ..slices import slices
@@ -121,7 +122,7 @@ def icm(model: Model, start: Start = None, max_sweeps: int | None = None, seed: 
     [[0, 0, 0]]
     """
     if max_sweeps is None:  # room for a change to travel against the order of visits, one variable a sweep
-        max_sweeps = 1000 + len(model.flat.unary)
+        max_sweeps = 1000 + len(check_model(model).flat.unary)
     return ICM(model, start=start, seed=seed).sweep(check_count("max_sweeps", max_sweeps)).result()
 
 

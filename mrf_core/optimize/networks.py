@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, frozen
 from ..copying import KeepsReadOnly
 from ..model import GridTerms, Model
+from ..model.model import check_model
 from .capacities import broken_triangle, fill_edges, fill_grid, record_flows
 from .maxflow import SINK, Arcs, Network, max_flow
 from .pairs import Pairs
@@ -21,7 +22,7 @@ class Choices(KeepsReadOnly, ABC):
 
     @staticmethod
     def of(model: Model, solver: str) -> "Choices":
-        terms = model.grid_terms
+        terms = check_model(model).grid_terms
         return _OnGraph(Pairs.of(model, solver)) if terms is None else _OnGrid(terms)
 
     @abstractmethod

@@ -19,6 +19,7 @@ import numpy as np
 from .._numba.compiling import helper, kernel
 from ..arrays import Bools, Ints
 from ..model import Flat, Incidence, Model
+from ..model.model import check_model
 from ..slices import SLICE, turns
 from .possible import arc_consistent_states, hard_table_sizes, odometer, turn
 
@@ -69,7 +70,7 @@ def zeros_may_trap(model: Model) -> bool:
     >>> zeros_may_trap(hard_core), zeros_may_trap(copies)
     (False, True)
     """
-    return find_ties(model) is not None
+    return find_ties(check_model(model)) is not None
 
 
 def find_ties(model: Model) -> Ties | None:

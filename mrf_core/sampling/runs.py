@@ -9,6 +9,7 @@ from ..arrays import frozen
 from ..checks import Seed, check_choice, check_count
 from ..dispatch import extensible
 from ..model import Model
+from ..model.model import check_model
 from ..slices import map_on_threads
 from ..solver import integer_seed
 from .samplers import GibbsSampler, MetropolisSampler, Sampler, Samples, check_sample_size
@@ -185,7 +186,7 @@ def chains(
         check_count("count", count, 1), np.uint64
     )
     settings = burn_in, keep_samples, temperature, start, single_site
-    _ = model.incidence  # built once here, not by every thread
+    _ = check_model(model).incidence  # built once here, not by every thread
     threads = min(count, (os.cpu_count() or 1) if threads is None else check_count("threads", threads, 1))
     return map_on_threads(lambda own: run(model, sweeps, own, *settings), seeds.tolist(), threads)
 

@@ -12,6 +12,7 @@ from ..checks import Seed, check_choice
 from ..errors import Refusal
 from ..model import Labeling, Model
 from ..model.flat import total_energy
+from ..model.model import check_model
 from ..solver import Solver
 from .possible import best_unary, possible_state
 from .sites import Sites, local_energies
@@ -33,6 +34,7 @@ class Walk(Solver):
     """
 
     def __init__(self, model: Model, start: Start, seed: int) -> None:
+        self.model = check_model(model)
         if start is None:
             preferred = best_unary(model)
         elif isinstance(start, str):
@@ -40,7 +42,6 @@ class Walk(Solver):
             preferred = np.random.default_rng(seed).integers(model.variables.cardinalities)
         else:
             preferred = model.labels(start)
-        self.model = model
         self.sweeps = 0  # made by `sweep`; single steps are not counted
         self._sites = Sites.of(model, possible_state(model, preferred))
         self._position = 0  # in the list of free variables

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -11,7 +12,10 @@ from scipy import sparse
 from scipy.integrate import dblquad
 
 import mrf_core as mrf
+from mrf_core.elimination.steps import best_order, eliminate
 from mrf_core.gaussian import GaussianGibbs, GaussianMeanField, GaussianPropagation
+from mrf_core.optimize import ICM, Annealer
+from mrf_core.sampling import GibbsSampler, chains, zeros_may_trap
 
 SOLVERS = [mrf.exact, mrf.mean_field, mrf.belief_propagation, lambda field: mrf.gibbs(field, 1)]
 GRAPHS = {
@@ -219,10 +223,42 @@ def test_the_lasso_meets_the_conditions_of_its_optimum(rows, alpha, common):
         ({"a": [1, 2, 4], "b": [1, np.nan, 2]}, "'b'.*NaN"),
         ({"a": [1, 2, 4], "b": list("xyz")}, "'b' holds text"),
         ({"a": [1, 2, 4], "b": [0.1] * 3}, "'b' is constant"),
-        (np.eye(3, 3), "3 columns need more than 3 rows"),
+        (np.eye(3)[[1, 2, 0]], "3 columns need more than 3 rows"),
+        (np.corrcoef(np.tri(4, 6)), "like a covariance matrix"),
         ({"a": [1, 2, 4], "b": [2, 4, 8]}, "singular"),
     ],
 )
 def test_the_lasso_names_what_is_wrong_with_data(data, cause):
     with pytest.raises(mrf.Refusal, match=cause):
         mrf.graphical_lasso(data, alpha=0)
+
+
+def test_the_covariance_does_not_depend_on_the_units():
+    for rng in map(np.random.default_rng, range(20)):
+        root = rng.normal(size=(100, 100)) * (rng.random((100, 100)) < 0.02)
+        plain, scale = root @ root.T + np.eye(100), 10 ** rng.uniform(-8, 8, 100)
+        units = np.outer(scale, scale)
+        covariance = mrf.exact(mrf.GaussianField(plain * units)).covariance
+        assert abs(covariance * units - np.linalg.inv(plain)).max() < 1e-12
+
+
+def test_the_lasso_pairs_rows_by_their_labels():
+    frame = pd.DataFrame(mrf.datasets.marks())
+    columns = {name: frame[name].sort_values() for name in frame}
+    for data in columns, {name: column.to_dict() for name, column in columns.items()}:
+        assert np.allclose(mrf.graphical_lasso(data).precision, mrf.graphical_lasso(frame).precision)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(mrf.most_probable, mrf.icm, mrf.anneal, mrf.graph_cut, mrf.expansion, mrf.tree_reweighted),
+        *(mrf.annealed_importance, ICM, Annealer, GibbsSampler, zeros_may_trap, best_order),
+        *(partial(call, sweeps=1) for call in (mrf.metropolis, chains)),
+        *(partial(call, data=[[0, 0]]) for call in (mrf.fit, mrf.log_likelihood)),
+        partial(eliminate, order=[0]),
+    ],
+)
+def test_calls_for_discrete_models_refuse_a_field(call):
+    with pytest.raises(mrf.Refusal, match="discrete variables, but got GaussianField"):
+        call(mrf.GaussianField(np.eye(2)))
