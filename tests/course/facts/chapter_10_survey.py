@@ -72,7 +72,7 @@ def votes_sparse():
 
 
 def votes_scarce():
-    return {"peak": _score(_sparse(5, 0.05)), "least": _score(_sparse(5, 0.004))}
+    return {"peak": _score(_sparse(5, 0.05)), "least": _score(_sparse(5, 0.02))}
 
 
 def votes_gaps():
