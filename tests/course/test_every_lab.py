@@ -55,6 +55,7 @@ def test_it_opens_quietly_and_its_link_reopens_it(name):
     send(session, action="press_step")
     reopened = LabSession(name, dict(parse_qsl(session.link, keep_blank_values=True)))
     finished(reopened.state)  # a picture lab finds its lower bound after it opens
+    finished(session.state)
     assert (reopened.link, reopened.state.notice) == (session.link, "")
 
 

@@ -68,6 +68,7 @@ class LabState(param.Parameterized):
     title: ClassVar[str]
     summary: ClassVar[str]
     not_in_link: Any = ""  # what a link cannot carry, such as "uploads and strokes"; it may be a property
+    pace: Any = 1 / 30  # the least time between two calls of `advance`, in seconds; it may be a property
     light: ClassVar[bool] = False  # `advance` starts no thread and its cost is steady, so it may be timed
 
     running = param.Boolean(default=False)
@@ -82,11 +83,6 @@ class LabState(param.Parameterized):
     def announce(self, *_events: Any) -> None:
         for listener in self.listeners:
             listener()
-
-    @property
-    def pace(self) -> float:
-        """The least time between two calls of `advance`, in seconds."""
-        return 1 / 30
 
     def reset(self) -> None:
         """Start again from the current settings. It must leave something worth looking at."""
@@ -103,6 +99,11 @@ class LabState(param.Parameterized):
         for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
+
+    def label_of(self, name: str) -> Any:
+        """A setting's present value, as its control shows it."""
+        labels = {value: label for label, value in getattr(self.param[name], "names", {}).items()}
+        return labels.get(getattr(self, name), getattr(self, name))
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Change several settings at once; if the lab refuses them, it keeps the old ones."""

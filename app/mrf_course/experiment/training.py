@@ -37,6 +37,7 @@ class TrainingState(LabState, Generic[_Learner]):
     steps_per_run: ClassVar[int]
     most_steps_per_advance: ClassVar[int] = 1
     advances_per_score: ClassVar[int] = 1  # scoring can cost more than training
+    pace: Any = 0.08
 
     seed = seed_setting()
 
@@ -55,10 +56,6 @@ class TrainingState(LabState, Generic[_Learner]):
     @property
     def not_in_link(self) -> str:
         return "the training so far" if self.learner.steps or self.diverged else ""
-
-    @property
-    def pace(self) -> float:
-        return 0.08
 
     @property
     def converged(self) -> bool:

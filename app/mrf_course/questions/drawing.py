@@ -7,6 +7,7 @@ import numpy as np
 
 from mrf_core.arrays import Floats
 
+from ..experiment.stress import distances, hops_between, least_stress
 from ..ui.graph import Edge, Node, Point, graph
 from .graph import Graph
 
@@ -62,30 +63,18 @@ def _layout(graph: Graph) -> Floats:
     if size < 3:
         return ring
     edges = [(graph.nodes.index(a), graph.nodes.index(b)) for a, b in graph.edges]
-    hops = np.where(np.eye(size), 0, np.inf)
-    for a, b in edges:
-        hops[a, b] = hops[b, a] = 1
-    for via in range(size):  # Floyd–Warshall; NetworkX would delay the first page
-        hops = np.minimum(hops, hops[:, [via]] + hops[via])
-    hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-    points = _level(_relax(hops, ring), edges)
+    hops = hops_between(size, edges)
+    points = _level(least_stress(hops, _classical_scaling(hops) + 0.01 * ring), edges)
     points /= min(1.0, _closest(points))
     if graph.directed and sum(points[b, 1] - points[a, 1] for a, b in edges) < 0:
         points[:, 1] *= -1  # arrows read best downwards
     return points if _clearance(points, edges) > 1.5 * RADIUS / EDGE else ring
 
 
-def _relax(hops: Floats, ring: Floats) -> Floats:
-    """Stress majorisation (Gansner, Koren and North), started from classical scaling."""
+def _classical_scaling(hops: Floats) -> Floats:
     centre = np.eye(len(hops)) - 1 / len(hops)
     values, vectors = np.linalg.eigh(-0.5 * centre @ hops**2 @ centre)
-    points = vectors[:, -2:] * np.sqrt(np.maximum(values[-2:], 0)) + 0.01 * ring
-    weights = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
-    inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights)
-    for _ in range(150):
-        pull = weights * hops / np.maximum(_distances(points), 1e-9)
-        points = inverse @ (np.diag(pull.sum(axis=1)) - pull) @ points
-    return points
+    return vectors[:, -2:] * np.sqrt(np.maximum(values[-2:], 0))
 
 
 def _level(points: Floats, edges: list[tuple[int, int]]) -> Floats:
@@ -96,12 +85,8 @@ def _level(points: Floats, edges: list[tuple[int, int]]) -> Floats:
     return np.column_stack([best.real * (-1 if best.real[0] > 0 else 1), best.imag])
 
 
-def _distances(points: Floats) -> Floats:
-    return np.linalg.norm(points[:, None] - points, axis=2)
-
-
 def _closest(points: Floats) -> float:
-    return max(1e-9, float(_distances(points)[np.triu_indices(len(points), 1)].min()))
+    return max(1e-9, float(distances(points)[np.triu_indices(len(points), 1)].min()))
 
 
 def _clearance(points: Floats, edges: list[tuple[int, int]]) -> float:

@@ -13,7 +13,7 @@ from .controls import (
     upload,
 )
 from .graph import Canvas, Edge, Node, Point, Square, graph, ring_positions
-from .layout import card, column, control_form, dashboard, named, row
+from .layout import card, column, control_form, dashboard, named, only, row
 from .parts import Refresh, live
 from .picture import Bits, picture
 from .plot import Series, band, bars, level, line, marker, plot, points, trail

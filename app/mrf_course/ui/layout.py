@@ -1,7 +1,7 @@
 """The one shape of every lab: a stage, with its controls beside it."""
 
 from collections.abc import Callable
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import htpy as h
 
@@ -56,13 +56,22 @@ def card(
     ]
     if when is None:
         return h.div(".card", _share(grow), data_shows=name)[content]
-    part = Part(lambda: ({"shown": bool(when())}, b""), Refresh.OFTEN, ({"shown": False}, b""))
-    return enlist(part, h.div, drawn_only(when, content), class_="card", data_shows=name, **_share(grow))
+    return _switched(when, content, class_="card", data_shows=name, **_share(grow))
 
 
 def named(name: str, *children: h.Node) -> h.Node:
     """Anything else that a lesson's figure may ask for, or leave out of a card."""
     return h.div(".named", data_shows=name)[children]
+
+
+def only(when: Callable[[], bool], *rows: h.Node) -> h.Node:
+    """The rows and cards of one of a lab's modes. They come and go together, as a card does by its `when`."""
+    return _switched(when, rows, class_="named")
+
+
+def _switched(when: Callable[[], bool], content: h.Node, **attributes: Any) -> h.Node:
+    part = Part(lambda: ({"shown": bool(when())}, b""), Refresh.OFTEN, ({"shown": False}, b""))
+    return enlist(part, h.div, drawn_only(when, content), **attributes)
 
 
 def _is_function(node: object) -> TypeGuard[Callable[[], h.Node]]:

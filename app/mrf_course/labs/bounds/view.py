@@ -1,5 +1,4 @@
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import htpy as h
 import numpy as np
@@ -22,33 +21,30 @@ _Columns = Sequence[ArrayLike] | None
 
 
 def view(state: BoundsState) -> h.Node:
-    def card(show: str, name: str, title: str, content: h.Node, **look: Any) -> h.Node:
-        return ui.card(title, content, when=lambda: state.show == show, name=name, **look)
-
     methods = ((name, title, tone) for name, (title, tone, _) in _METHODS.items())
     energies = ("energy", "Best labelling", "estimate"), ("bound", "Lower bound", "series-1")
-    return ui.dashboard(
-        ui.row(
-            card("log-z", "bracket", "Closing in on ln Z", _by_sweep(state, "ln Z", *methods), grow=1.6),
-            card("log-z", "annealing", "Annealed", _annealing(state), note="95% intervals"),
-            card("log-z", "weights", "Weights", _weights(state), note=lambda: _effective(state)),
-            card("energy", "labelling", "Labelling", _labelling(state), note="bars: broken edges"),
-            card(
-                "energy",
-                "squeeze",
-                "Closing in on the least energy",
-                _by_sweep(state, "Energy", *energies),
-                grow=1.2,
-            ),
-            card("triangle", "polytope", "Which marginals are possible?", _polytope(state)),
-            grow=2,
-        ),
+    log_z = ui.row(
+        ui.card("Closing in on ln Z", _by_sweep(state, "ln Z", *methods), grow=1.6, name="bracket"),
+        ui.card("Annealed", _annealing(state), note="95% intervals", name="annealing"),
+        ui.card("Weights", _weights(state), note=lambda: _effective(state), name="weights"),
+        grow=2,
+    )
+    chances = ui.row(*(_chances(state, name) for name in (*_METHODS, "exact")), wrap=True)
+    energy = ui.row(
+        ui.card("Labelling", _labelling(state), note="bars: broken edges", name="labelling"),
         ui.card(
-            "Chance of spin +1",
-            ui.row(*(_chances(state, name) for name in (*_METHODS, "exact")), wrap=True),
-            note="blue is 0, white ½ and yellow 1",
-            when=lambda: state.show == "log-z",
+            "Closing in on the least energy", _by_sweep(state, "Energy", *energies), grow=1.2, name="squeeze"
         ),
+    )
+    triangle = ui.row(ui.card("Which marginals are possible?", _polytope(state), name="polytope"))
+    return ui.dashboard(
+        ui.only(
+            lambda: state.show == "log-z",
+            log_z,
+            ui.card("Chance of spin +1", chances, note="blue is 0, white ½ and yellow 1"),
+        ),
+        ui.only(lambda: state.show == "energy", energy),
+        ui.only(lambda: state.show == "triangle", triangle),
         readouts=lambda: ui.readouts(_READOUTS[state.show](state)),
         controls=lambda: _controls(state),
     )

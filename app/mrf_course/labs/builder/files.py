@@ -3,17 +3,18 @@
 import io
 import math
 from collections.abc import Collection
+from itertools import combinations
 
-import networkx as nx
 import numpy as np
 
 import mrf_core as mrf
-from mrf_core import Refusal, graphs
+from mrf_core import Refusal
 from mrf_core.arrays import Floats
 from mrf_core.formats.files import suffix_of
 
 from ...experiment import drawing as limits
 from ...experiment.drawing import Drawing, Factor, Variable, check_limit, numbered, per_cent, short_names
+from ...experiment.stress import hops_between, least_stress
 
 MAX_FILE = 2**20  # bytes
 
@@ -113,23 +114,13 @@ def _places(model: mrf.Model) -> list[tuple[int, int]]:
     if not 2 < count <= limits.DRAWN_WHOLE:
         side = math.isqrt(count) + 1
         return [per_cent((index % side + 0.5) / side, (index // side + 0.5) / side) for index in range(count)]
-    graph = graphs.graph_of(model)
-    hops = dict(nx.shortest_path_length(graph))
-    apart = 1 + max(max(row.values()) for row in hops.values())  # for variables that no path joins
-    points = _least_stress(np.array([[hops[a].get(b, apart) for b in graph] for a in graph], float))
+    edges = (
+        pair for factor in model.factors for pair in combinations(model.variables.indices(factor.scope), 2)
+    )
+    angles = 2 * np.pi * np.arange(count) / count
+    points = least_stress(hops_between(count, edges), np.column_stack([np.cos(angles), np.sin(angles)]))
     points -= points.mean(axis=0)
     points = points @ np.linalg.svd(points)[2].T  # the longest direction runs across
     extent = np.ptp(points, axis=0)
     points = 0.5 + (points - points.min(axis=0) - extent / 2) / np.maximum(extent, 0.3 * extent.max())
     return [per_cent(x, y) for x, y in points.tolist()]
-
-
-def _least_stress(hops: np.ndarray) -> np.ndarray:
-    """Points about `hops` apart: Kamada and Kawai's energy, lowered by majorisation from a circle."""
-    weights = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
-    inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights, 1e-10)
-    points = np.exp(2j * np.pi * np.arange(len(hops)) / len(hops))
-    for _ in range(200):
-        directions = np.exp(1j * np.angle(points[:, None] - points))
-        points = inverse @ (weights * hops * directions).sum(axis=1)
-    return np.column_stack([points.real, points.imag])

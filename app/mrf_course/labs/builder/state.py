@@ -28,6 +28,7 @@ class Version(NamedTuple):
 class BuilderState(LabState):
     title = "Build a model"
     summary = "Draw a model of your own, and compare every approximation with its exact answer."
+    pace = 0.15
 
     model = param.String(doc="A preset's name or a packed drawing. If empty, the task's starting model.")
     task = param.Selector(objects={"Free play": "none", **{t.title: key for key, t in TASKS.items()}})
@@ -73,10 +74,6 @@ class BuilderState(LabState):
     @property
     def compared(self) -> str:
         return (self.challenge and self.challenge.method) or self.method
-
-    @property
-    def pace(self) -> float:
-        return 0.15
 
     @param.depends("task", "method", "temperature", "seed", watch=True)
     def reset(self) -> None:

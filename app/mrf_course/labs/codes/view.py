@@ -17,14 +17,8 @@ _NOISES = np.linspace(0, 15, 31)
 
 
 def view(state: CodesState) -> h.Node:
-    def small() -> bool:
-        return state.mode == "bits"
-
-    def large() -> bool:
-        return not small()
-
     def picture(name: str, title: str, cost: str, pixels: Callable[[], np.ndarray]) -> h.Node:
-        return ui.card(title, ui.picture(pixels, f"The picture: {title}"), note=cost, when=large, name=name)
+        return ui.card(title, ui.picture(pixels, f"The picture: {title}"), note=cost, name=name)
 
     pictures = ui.row(
         picture("received", "No code", "1 bit a pixel", lambda: state.sent.received),
@@ -33,20 +27,23 @@ def view(state: CodesState) -> h.Node:
         wrap=True,
     )
     charts = ui.row(
-        ui.card("Decoding", _progress(state), when=large, name="progress"),
-        ui.card("The threshold", _threshold(state), when=large, name="threshold", grow=1.3),
+        ui.card("Decoding", _progress(state), name="progress"),
+        ui.card("The threshold", _threshold(state), name="threshold", grow=1.3),
         grow=1.1,
     )
     seven_bits = ui.row(
         ui.column(
-            ui.card("", lambda: _graph(state), when=small, name="graph"),
-            ui.card("", lambda: _update(state), when=small, grow=0, name="update"),
+            ui.card("", lambda: _graph(state), name="graph"),
+            ui.card("", lambda: _update(state), grow=0, name="update"),
             grow=1.6,
         ),
-        ui.card("Chance of 1", lambda: _table(state), when=small, name="beliefs"),
+        ui.card("Chance of 1", lambda: _table(state), name="beliefs"),
     )
     return ui.dashboard(
-        pictures, charts, seven_bits, readouts=lambda: _readouts(state), controls=lambda: _controls(state)
+        ui.only(lambda: state.mode == "picture", pictures, charts),
+        ui.only(lambda: state.mode == "bits", seven_bits),
+        readouts=lambda: _readouts(state),
+        controls=lambda: _controls(state),
     )
 
 

@@ -24,9 +24,12 @@ def view(state: CountiesState) -> h.Node:
         return state.mode == "counties"
 
     return ui.dashboard(
-        _maps(state, counties),
-        _grids(state, lambda: not counties()),
-        ui.card("", ui.hint(mrf.datasets.credit("counties")), grow=0, when=counties, name="credit"),
+        ui.only(
+            counties,
+            _maps(state),
+            ui.card("", ui.hint(mrf.datasets.credit("counties")), grow=0, name="credit"),
+        ),
+        ui.only(lambda: not counties(), _grids(state)),
         readouts=lambda: ui.readouts(_county_readouts(state) if counties() else _sensor_readouts(state)),
         controls=lambda: [
             ui.choice(state, "mode"),
@@ -35,12 +38,12 @@ def view(state: CountiesState) -> h.Node:
     )
 
 
-def _maps(state: CountiesState, shown: Callable[[], bool]) -> h.Node:
+def _maps(state: CountiesState) -> h.Node:
     def card(title: str, name: str, read: Callable[[], tuple[Floats, Floats]], scale: Scale) -> h.Node:
         def draw() -> h.Node:
             return county_map(*read(), scale, title, state.index, state.hide and name == "raw")
 
-        return ui.card(title, draw, when=shown, name=name)
+        return ui.card(title, draw, name=name)
 
     def mean() -> Floats:
         return state.posterior.mean
@@ -71,8 +74,8 @@ def _maps(state: CountiesState, shown: Callable[[], bool]) -> h.Node:
             grow=3,
         ),
         ui.column(
-            ui.card("", funnel, when=shown, name="funnel"),
-            ui.card("", likelihood, when=shown, name="likelihood"),
+            ui.card("", funnel, name="funnel"),
+            ui.card("", likelihood, name="likelihood"),
             card("Standard deviation of the score", "doubt", deviation, _DOUBT),
             grow=2,
         ),
@@ -120,7 +123,7 @@ def _county_controls(state: CountiesState) -> h.Node:
     ]
 
 
-def _grids(state: CountiesState, shown: Callable[[], bool]) -> h.Node:
+def _grids(state: CountiesState) -> h.Node:
     def dots() -> h.Node:
         cells = (divmod(cell, SIDE) for cell in state.sensors)
         return (h.circle(".sensor", cx=str(x + 0.5), cy=str(y + 0.5), r="0.22") for y, x in cells)
@@ -133,7 +136,7 @@ def _grids(state: CountiesState, shown: Callable[[], bool]) -> h.Node:
             on_stroke="place",
             overlay=dots,
         )
-        return ui.card(title, picture, scale.key(), when=shown, name=name)
+        return ui.card(title, picture, scale.key(), name=name)
 
     return ui.row(
         card("Filled in", "filled", lambda: state.survey.mean, _HEIGHT),

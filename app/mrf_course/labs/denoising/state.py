@@ -159,7 +159,7 @@ class DenoisingState(SolvingState):
             self.param.update(suited | {"picture": UPLOAD})
         self._repaint()
         if suited:
-            changes = "; ".join(f"{self.param[name].label} to {self._as_shown(name)}" for name in suited)
+            changes = "; ".join(f"{self.param[name].label} to {self.label_of(name)}" for name in suited)
             self.notice = (
                 f"Binary pixels would ruin a photograph, so the lab set {changes}. {self.notice}".strip()
             )
@@ -199,10 +199,6 @@ class DenoisingState(SolvingState):
         """The settings of the photograph's example, but for any that the reader has chosen."""
         untouched = (name for name in _EDGES_KEPT if getattr(self, name) == self.param[name].default)
         return {name: _EDGES_KEPT[name] for name in untouched if name != "picture"}
-
-    def _as_shown(self, name: str) -> Any:
-        labels = {value: label for label, value in getattr(self.param[name], "names", {}).items()}
-        return labels.get(getattr(self, name), getattr(self, name))
 
     def _repaint(self) -> None:
         self._scan_of = []

@@ -23,6 +23,7 @@ SUBJECTS = {  # the title and the last stage
 class DiagramState(LabState):
     title = "Algorithms, step by step"
     summary = "Small examples, from a minimum cut to a trellis, with every number in sight."
+    pace = 3
 
     subject = param.Selector(objects={title: name for name, (title, _) in SUBJECTS.items()}, label="Subject")
     stage = param.Integer(default=0, bounds=(0, max(last for _, last in SUBJECTS.values())))
@@ -35,10 +36,6 @@ class DiagramState(LabState):
     @property
     def last(self) -> int:
         return SUBJECTS[self.subject][1]
-
-    @property
-    def pace(self) -> float:
-        return 3
 
     def step(self) -> None:
         self.stage = min(self.stage + 1, self.last)

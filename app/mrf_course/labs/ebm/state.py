@@ -31,9 +31,7 @@ class EbmState(TrainingState[EBM]):
     persistent = param.Boolean(default=True, label="Persistent chains")
     rate = rate_setting()
 
-    def __init__(self, **settings: object) -> None:
-        self.drawn = np.empty((0, 2))
-        super().__init__(**settings)
+    drawn = np.empty((0, 2))
 
     @property
     def not_in_link(self) -> str:

@@ -26,6 +26,7 @@ class EliminationState(LabState):
     summary = (
         "Sum out nodes in an order of your own, and watch fill edges, tables and the junction tree form."
     )
+    pace = 0.8
 
     model = example_setting("grid", "chain", "star", "students", "cliques", "large-grid")
     order = param.String(default="AC", label="Order so far")
@@ -43,10 +44,6 @@ class EliminationState(LabState):
     @property
     def finished(self) -> bool:
         return not self.elimination.remaining
-
-    @property
-    def pace(self) -> float:
-        return 0.8
 
     def step(self) -> None:
         """The greedy choice: the fewest fill edges, and then the smallest table."""

@@ -23,7 +23,7 @@ def view(state: ExplorerState) -> h.Node:
                 "The graph", lambda: _graph(state), note="click a node to toggle it", grow=3, name="graph"
             ),
             ui.card(
-                lambda: f"The last {_name(state)} step",
+                lambda: f"The last {state.label_of('method')} step",
                 ui.live(lambda: _last_step(state), classes="stack"),
                 grow=2,
                 name="step",
@@ -106,8 +106,8 @@ def _last_step(state: ExplorerState) -> h.Node:
     step, node = state.last_step, state.updated
     if step is None:
         return ui.hint(
-            f"Press Step. {_name(state)} takes one node, looks only at its neighbours (its Markov blanket), "
-            f"and {_RULES[state.method]}."
+            f"Press Step. {state.label_of('method')} takes one node, looks only at its neighbours "
+            f"(its Markov blanket), and {_RULES[state.method]}."
         )
     value, given = (
         state.values[NODES[step.variable]],
@@ -144,10 +144,6 @@ def _last_step(state: ExplorerState) -> h.Node:
             state.stuck and " No single flip lowers the energy, so ICM stops here.",
         ),
     ]
-
-
-def _name(state: ExplorerState) -> str:
-    return next(name for name, method in state.param.method.get_range().items() if method == state.method)
 
 
 def _all_states(state: ExplorerState) -> h.Node:

@@ -45,6 +45,7 @@ def _scan(sizes: tuple[int, ...], sweeps: int, seed: int) -> Generator[ScanSoFar
 class PhasesState(LabState):
     title = "Finding the transition"
     summary = "Scan the temperature at three sizes, and read Tc from where the curves cross."
+    pace = 0.0
 
     quantity = param.Selector(default="abs_magnetization", objects=QUANTITIES, label="Plot")
     probe = param.Selector(
@@ -61,10 +62,6 @@ class PhasesState(LabState):
     @property
     def not_in_link(self) -> str:
         return "the scan" if self.scan.points or self.scan.progress else ""
-
-    @property
-    def pace(self) -> float:
-        return 0.0
 
     @param.depends("sizes", "sweeps", "seed", watch=True)
     def reset(self) -> None:

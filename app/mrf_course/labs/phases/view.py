@@ -10,10 +10,10 @@ from mrf_core.lattice import theory
 
 from ... import ui
 from . import curves
-from .state import PROBES, QUANTITIES, PhasesState
+from .state import PROBES, PhasesState
 
 _LOOKS = (("series-1", "dot"), ("series-2", "box"), ("estimate", "triangle"))  # from the smallest size
-_NAMES = {name: label for label, name in QUANTITIES.items()}
+
 _RANGES = {
     "abs_magnetization": (-0.03, 1.03),
     "energy": (-2.06, 0.06),
@@ -99,7 +99,7 @@ def _with_error(estimate: Estimate) -> str:
 def _title(state: PhasesState) -> h.Node:
     solved = state.quantity in curves.infinite() or curves.ENUMERATED in state.scan.sizes
     note = "points are measured; solid lines are exact" if solved else "no exact curve at these sizes"
-    return [_NAMES[state.quantity], " ", h.small[note]]
+    return [state.label_of("quantity"), " ", h.small[note]]
 
 
 def _curve(source: curves.Curves, quantity: str, shown: bool = True) -> tuple | None:
@@ -142,9 +142,9 @@ def _main_plot(state: PhasesState) -> h.Node:
             dashed=True,
         ),
         *_each_size(state, lambda: state.quantity, joined=False),
-        label=lambda: f"{_NAMES[state.quantity]} against temperature. The table gives its values.",
+        label=lambda: f"{state.label_of('quantity')} against temperature. The table gives its values.",
         x_label="Temperature T",
-        y_label=lambda: _NAMES[state.quantity],
+        y_label=lambda: state.label_of("quantity"),
         x_range=(0.95, 4.55),
         y_range=lambda: _RANGES[state.quantity],
         x_ticks={float(at): f"{at:g}" for at in np.arange(1, 5, 0.5)} | {curves.TC: "Tc"},
@@ -169,7 +169,7 @@ def _crossing_plot(state: PhasesState) -> h.Node:
 
 
 def _table_title(state: PhasesState) -> str:
-    return f"{_NAMES[state.quantity]} at {'Tc' if state.probe == 'tc' else f'T = {state.probe}'}"
+    return f"{state.label_of('quantity')} at {'Tc' if state.probe == 'tc' else f'T = {state.probe}'}"
 
 
 def _table(state: PhasesState) -> h.Node:

@@ -55,11 +55,10 @@ class RbmState(TrainingState[RBM]):
     steady = param.Boolean(label="Never lower the rate")
     pen = param.Selector(objects={name.capitalize(): name for name in _INKS}, label="Pen")
 
-    def __init__(self, **settings: object) -> None:
-        self._puzzles = self._dreamt = 0
-        self.drawing, self._has_drawn = np.empty((0, 0)), False
-        self.dreams: np.ndarray
-        super().__init__(**settings)
+    drawing = np.empty((0, 0))
+    dreams: np.ndarray
+    _has_drawn = False
+    _puzzles = _dreamt = 0
 
     def start(self) -> RBM:
         self.data, self.held_out = pictures_of(self.pictures)

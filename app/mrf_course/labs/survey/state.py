@@ -37,12 +37,8 @@ class SurveyState(LabState):
     hidden = param.String(doc="The columns to predict, counted from 1, with commas between.")
     seed = seed_setting()
 
-    def __init__(self, **settings: Any) -> None:
-        self.uploaded: Survey | None = None
-        self._awaits_best = (
-            False  # a new upload takes the cross-validated penalty, unless the reader sets one
-        )
-        super().__init__(**settings)
+    uploaded: Survey | None = None
+    _awaits_best = False  # a new upload takes the cross-validated penalty, unless the reader sets one
 
     @property
     def not_in_link(self) -> str:

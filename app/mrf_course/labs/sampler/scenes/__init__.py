@@ -1,1 +1,1 @@
-"""How each experiment fills the places of the one layout."""
+"""What each experiment shows."""

@@ -10,7 +10,7 @@ from mrf_core.arrays import Ints
 from .... import ui
 from ..annealing import COLD, Annealing
 from ..state import SamplerState
-from .scene import SECOND, Chart, Panel, Scene
+from .scene import SECOND, Scene, chart, panels
 
 
 def annealing(state: SamplerState) -> Scene:
@@ -43,30 +43,30 @@ def annealing(state: SamplerState) -> Scene:
             f"The four students, from each of the 16 states ABCD. Annealing cools to {COLD}, by the "
             "same ratio after each Gibbs sweep. P is the probability in the model itself."
         ),
-        panels=(
-            Panel(["ICM ", h.small["start → end"]], lambda: _ends(run(), run().descended)),
-            Panel(["Annealing ", h.small["start → now"]], lambda: _ends(run(), run().annealed)),
+        above=panels(
+            ("ICM", "start → end", lambda: _ends(run(), run().descended)),
+            ("Annealing", "start → now", lambda: _ends(run(), run().annealed)),
         ),
-        left=Chart(
-            "The schedule",
-            [
+        charts=[
+            chart(
+                "left-plot",
+                "The schedule",
                 ui.line(lambda: (sweeps(), run().schedule), "Temperature", "ink"),
                 ui.marker(lambda: run().sweeps, "Now"),
-            ],
-            "Sweeps",
-            "T",
-            y_range=(0, None),
-        ),
-        right=Chart(
-            "Mean energy of the 16",
-            [
+                x_label="Sweeps",
+                y_label="T",
+                y_range=(0, None),
+            ),
+            chart(
+                "right-plot",
+                "Mean energy of the 16",
                 ui.line(lambda: (sweeps(), run().equilibrium), "Exact at each T", "exact", dashed=True),
                 ui.level(lambda: float(run().energies[run().descended].mean()), "ICM", SECOND),
                 ui.line(lambda: (range(run().sweeps + 1), run().mean_energies), "Annealing"),
-            ],
-            "Sweeps",
-            "E",
-        ),
+                x_label="Sweeps",
+                y_label="E",
+            ),
+        ],
     )
 
 

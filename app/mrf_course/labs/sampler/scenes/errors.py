@@ -13,7 +13,7 @@ from .... import ui
 from .. import burn_in as crowd
 from ..correlation import LAGS, SWEEPS, TRUTH, Correlation
 from ..state import SamplerState
-from .scene import SECOND, Chart, Panel, Scene, histogram, strips, trap_warning
+from .scene import SECOND, Scene, chart, histogram, panels, strips, trap_warning
 
 _CHAINS_DRAWN, _RUNS_DRAWN = 20, 6
 
@@ -55,25 +55,24 @@ def burn_in(state: SamplerState) -> Scene:
             f"{crowd.CHAINS:,} Gibbs chains leave the same state. Their histogram is itself a sample, "
             "so its distance levels off above the exact one."
         ),
-        panels=[
-            Panel([f"{_CHAINS_DRAWN} of the chains ", h.small["one to a row, sweeps across"]], some_chains)
-        ],
-        histogram=histogram(
-            lambda: f"Where the chains are at sweep {run().sweep}",
-            lambda: run().target,
-            {"Share of the chains": lambda: run().shares[run().sweep]},
-        ),
-        right=Chart(
-            "Forgetting the start",
-            [
+        above=panels((f"{_CHAINS_DRAWN} of the chains", "one to a row, sweeps across", some_chains)),
+        charts=[
+            histogram(
+                lambda: f"Where the chains are at sweep {run().sweep}",
+                lambda: run().target,
+                {"Share of the chains": lambda: run().shares[run().sweep]},
+            ),
+            chart(
+                "right-plot",
+                "Forgetting the start",
                 ui.line(lambda: (sweeps, run().distances), f"{crowd.CHAINS:,} chains"),
                 ui.line(lambda: (sweeps, run().exact_distances), "Exact", "exact", dashed=True),
                 ui.marker(lambda: run().sweep, "Now"),
-            ],
-            "Sweeps",
-            "Total variation",
-            y_range=(0, 1),
-        ),
+                x_label="Sweeps",
+                y_label="Total variation",
+                y_range=(0, 1),
+            ),
+        ],
     )
 
 
@@ -120,14 +119,11 @@ def correlation(state: SamplerState) -> Scene:
             f"bar treats them as independent, with an error of {TRUTH / SWEEPS**0.5:.3f}. A corrected "
             "bar allows for their autocorrelation."
         ),
-        panels=[
-            Panel(
-                [f"The last {_RUNS_DRAWN} runs ", h.small[f"one to a row, {SWEEPS:,} sweeps across"]], latest
-            )
-        ],
-        left=Chart(
-            "Autocorrelation of A",
-            [
+        above=panels((f"The last {_RUNS_DRAWN} runs", f"one to a row, {SWEEPS:,} sweeps across", latest)),
+        charts=[
+            chart(
+                "left-plot",
+                "Autocorrelation of A",
                 ui.line(lambda: (lags, diagnostics.autocorrelation(run().runs[-1].values, LAGS)), "Last run"),
                 ui.line(
                     lambda: (lags, run().exact_correlation ** lags),
@@ -135,20 +131,19 @@ def correlation(state: SamplerState) -> Scene:
                     "exact",
                     dashed=True,
                 ),
-            ],
-            "Sweeps apart",
-            "Correlation",
-            y_range=(-0.4, 1.05),
-        ),
-        right=Chart(
-            "Estimates with 95% error bars",
-            [
+                x_label="Sweeps apart",
+                y_label="Correlation",
+                y_range=(-0.4, 1.05),
+            ),
+            chart(
+                "right-plot",
+                "Estimates with 95% error bars",
                 ui.level(lambda: TRUTH, "Exact"),
                 ui.points(lambda: intervals(0), "Naive", SECOND, errors=True, shape="box"),
                 ui.points(lambda: intervals(1), "Corrected", errors=True),
-            ],
-            "Run",
-            "P(A = 1)",
-            y_range=(0, 1),
-        ),
+                x_label="Run",
+                y_label="P(A = 1)",
+                y_range=(0, 1),
+            ),
+        ],
     )

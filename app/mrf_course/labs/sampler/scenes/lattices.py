@@ -12,7 +12,7 @@ from mrf_core.lattice import theory
 from .... import ui
 from ..lattices import BATCHES, SIDE, SIDES, STARTS, Chains, Slowing
 from ..state import SamplerState
-from .scene import SECOND, Chart, Lattice, Scene
+from .scene import SECOND, Scene, chart, lattice_card
 
 _CRITICAL = {float(theory.critical_temperature()): "Tc"}
 _TONES = {"metropolis": SECOND, "wolff": "estimate"}
@@ -38,13 +38,11 @@ def chains(state: SamplerState) -> Scene:
             verdict("r-hat", "R-hat, all four chains", run().r_hat),
         )
 
-    def lattice(index: int) -> Lattice:
-        return Lattice(
-            lambda: (
-                f"{index + 1}. {STARTS[index]}: mean {ui.number(run().kept[index].mean(), 2, signed=True)}"
-            ),
-            lambda: run().lattices[index].spins,
-        )
+    def lattice(index: int) -> h.Node:
+        def title() -> str:
+            return f"{index + 1}. {STARTS[index]}: mean {ui.number(run().kept[index].mean(), 2, signed=True)}"
+
+        return lattice_card(index + 1, title, lambda: run().lattices[index].spins)
 
     def trace(index: int) -> ui.Series:
         def thinned() -> Sequence[ArrayLike]:
@@ -60,14 +58,18 @@ def chains(state: SamplerState) -> Scene:
             f"Four chains on a {SIDE}×{SIDE} Ising torus with J = 1 and no field. Above each are its "
             "start and its mean M, without the first tenth of the sweeps. R-hat passes below 1.01."
         ),
-        lattices=[lattice(index) for index in range(len(STARTS))],
-        left=Chart(
-            "Magnetisation",
-            [*map(trace, range(len(STARTS))), ui.level(lambda: 0, "Exact mean")],
-            "Sweeps",
-            "M",
-            y_range=(-1.1, 1.1),
-        ),
+        above=ui.row([lattice(index) for index in range(len(STARTS))], grow=5, wrap=True),
+        charts=[
+            chart(
+                "left-plot",
+                "Magnetisation",
+                *map(trace, range(len(STARTS))),
+                ui.level(lambda: 0, "Exact mean"),
+                x_label="Sweeps",
+                y_label="M",
+                y_range=(-1.1, 1.1),
+            )
+        ],
     )
 
 
@@ -113,12 +115,12 @@ def slowing(state: SamplerState) -> Scene:
             lambda: (range(run().curves[method].size), run().curves[method]), method.title(), _TONES[method]
         )
 
-    def lattice(method: str) -> Lattice:
+    def lattice(number: int, method: str) -> h.Node:
         def spins() -> np.ndarray:
             shown = run().shown[method]  # Wolff reverses the majority all the time, which would flash
             return -shown.spins if method == "wolff" and shown.magnetization < 0 else shown.spins
 
-        return Lattice(method.title(), spins)
+        return lattice_card(number, method.title(), spins)
 
     return Scene(
         lambda: ui.readouts(
@@ -133,20 +135,26 @@ def slowing(state: SamplerState) -> Scene:
             f"{SIDES[-1]}×{SIDES[-1]} Ising torus, with energy per spin. Wolff’s picture keeps its "
             "majority in one colour. Run to sharpen the measurements."
         ),
-        lattices=[lattice(method) for method in BATCHES],
-        left=Chart(
-            "Autocorrelation of |M|",
-            [*map(curve, BATCHES)],
-            "Sweeps apart",
-            "Correlation",
-            y_range=(-0.2, 1.05),
-        ),
-        logarithmic=Chart(
-            "Autocorrelation time against size",
-            [series for method in BATCHES for series in times(method)],
-            f"Side of the lattice: {', '.join(map(str, SIDES))}",
-            "τ, in sweeps",
-            x_range=(7, 72),
-            y_range=(0.5, 3000),
-        ),
+        above=ui.row([lattice(*each) for each in enumerate(BATCHES, 1)], grow=5, wrap=True),
+        charts=[
+            chart(
+                "left-plot",
+                "Autocorrelation of |M|",
+                *map(curve, BATCHES),
+                x_label="Sweeps apart",
+                y_label="Correlation",
+                y_range=(-0.2, 1.05),
+            ),
+            chart(
+                "log-plot",
+                "Autocorrelation time against size",
+                *(series for method in BATCHES for series in times(method)),
+                x_label=f"Side of the lattice: {', '.join(map(str, SIDES))}",
+                y_label="τ, in sweeps",
+                x_range=(7, 72),
+                y_range=(0.5, 3000),
+                log_x=True,
+                log_y=True,
+            ),
+        ],
     )

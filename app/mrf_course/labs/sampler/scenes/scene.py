@@ -1,8 +1,7 @@
 """What an experiment shows, and the drawings that several of them use."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import htpy as h
 import numpy as np
@@ -10,52 +9,45 @@ import numpy as np
 from mrf_core.arrays import Floats, Ints
 
 from .... import ui
-from ....ui.parts import Live
-from ....ui.plot import Limits
+from ....ui.parts import Live, current
 from ..experiment import Target
 
 SECOND = "series-2"  # the tone of the second of two methods
 
 
-@dataclass(frozen=True)
-class Chart:
-    title: Live[str]
-    series: Sequence[ui.Series]
-    x_label: Live[str]
-    y_label: str
-    x_range: Live[Limits] = (None, None)
-    y_range: Live[Limits] = (None, None)
-    x_ticks: Live[Mapping[float, str]] = field(default_factory=dict)
-
-
-class Panel(NamedTuple):
-    title: h.Node
-    draw: Callable[[], h.Node]
-
-
-class Lattice(NamedTuple):
-    title: Live[str]
-    spins: Callable[[], np.ndarray]
-
-
-@dataclass(frozen=True)
-class Scene:
-    """Lattices and panels go above, and charts below. Only the open experiment's functions are called."""
+class Scene(NamedTuple):
+    """Only the open experiment's functions are called. Lessons ask for its cards by their places."""
 
     readouts: Callable[[], h.Node]
     controls: Callable[[], h.Node]
     hint: Live[str]
-    lattices: Sequence[Lattice] = ()
-    panels: Sequence[Panel] = ()
-    histogram: Chart | None = None
-    left: Chart | None = None
-    right: Chart | None = None
-    logarithmic: Chart | None = None
+    above: h.Node  # a row of panels or of lattices
+    charts: list[h.Node]
+
+
+def panels(*shown: tuple[str, str, Callable[[], h.Node]]) -> h.Node:
+    """One or two, each as its title, its note and its drawing."""
+    cards = [
+        ui.card(title, ui.live(draw, classes="sampling"), note=note, name=name)
+        for name, (title, note, draw) in zip(("left-panel", "right-panel"), shown, strict=False)
+    ]
+    return ui.row(cards, grow=4)
+
+
+def lattice_card(number: int, title: Live[str], spins: Callable[[], np.ndarray]) -> h.Node:
+    picture = ui.picture(
+        lambda: spins() > 0, lambda: f"The spins. {current(title)}", tones=("state-0", "state-1")
+    )
+    return ui.card(title, picture, name=f"lattice-{number}")
+
+
+def chart(name: str, title: Live[str], *series: ui.Series, **axes: Any) -> h.Node:
+    return ui.card(title, ui.plot(*series, label=title, **axes), name=name)
 
 
 def histogram(
     title: Live[str], target: Callable[[], Target], shares: Mapping[str, Callable[[], Floats]]
-) -> Chart:
+) -> h.Node:
     """One or two estimates of each state's probability, inside the outline of the exact one."""
 
     def estimate(index: int, name: str) -> ui.Series:
@@ -70,14 +62,17 @@ def histogram(
     exact = ui.bars(
         lambda: (range(target().joint.size), target().joint), "Exact", "exact", width=0.86, outline=True
     )
-    return Chart(
+    return chart(
+        "histogram",
         title,
-        [exact, *map(estimate, range(2), shares)],
+        exact,
+        *map(estimate, range(2), shares),
         x_label=lambda: f"State {''.join(target().nodes)}",
         y_label="Probability",
         x_range=lambda: (-0.6, target().joint.size - 0.4),
         y_range=(0, None),
         x_ticks=lambda: dict(enumerate(target().states)),
+        upright_ticks=True,
     )
 
 

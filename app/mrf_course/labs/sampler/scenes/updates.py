@@ -12,7 +12,7 @@ from ..experiment import Target
 from ..state import SamplerState
 from ..steps import MOST_SWEEPS, Steps, independent_distance
 from ..together import REMEMBERED, Together
-from .scene import SECOND, Chart, Panel, Scene, histogram, strips, trap_warning
+from .scene import SECOND, Scene, chart, histogram, panels, strips, trap_warning
 
 _DRAWS = np.unique(np.geomspace(1, MOST_SWEEPS, 30).round())
 
@@ -45,18 +45,19 @@ def steps(state: SamplerState) -> Scene:
             trap_warning(run().target),
         ],
         hint=lambda: f"The ringed node was visited last. {run().target.example.credit}",
-        panels=(
-            Panel(["Gibbs ", h.small["draws from the conditional"]], lambda: _gibbs(run())),
-            Panel(["Metropolis ", h.small["proposes, then decides"]], lambda: _metropolis(run())),
+        above=panels(
+            ("Gibbs", "draws from the conditional", lambda: _gibbs(run())),
+            ("Metropolis", "proposes, then decides", lambda: _metropolis(run())),
         ),
-        histogram=histogram(
-            "Time spent in each state",
-            lambda: run().target,
-            {"Gibbs": lambda: run().shares[0], "Metropolis": lambda: run().shares[1]},
-        ),
-        logarithmic=Chart(
-            "Distance to the exact distribution",
-            [
+        charts=[
+            histogram(
+                "Time spent in each state",
+                lambda: run().target,
+                {"Gibbs": lambda: run().shares[0], "Metropolis": lambda: run().shares[1]},
+            ),
+            chart(
+                "log-plot",
+                "Distance to the exact distribution",
                 ui.line(
                     lambda: (_DRAWS, independent_distance(run().target.joint, _DRAWS)),
                     "Independent draws",
@@ -65,12 +66,14 @@ def steps(state: SamplerState) -> Scene:
                 ),
                 distances(1, "Gibbs", "estimate"),
                 distances(2, "Metropolis", SECOND),
-            ],
-            "Sweeps",
-            "Total variation",
-            x_range=(0.25, MOST_SWEEPS),
-            y_range=(0.002, 1.2),
-        ),
+                x_label="Sweeps",
+                y_label="Total variation",
+                x_range=(0.25, MOST_SWEEPS),
+                y_range=(0.002, 1.2),
+                log_x=True,
+                log_y=True,
+            ),
+        ],
     )
 
 
@@ -144,11 +147,11 @@ def together(state: SamplerState) -> Scene:
             name=("in-turn", "at-once")[index],
         )
 
-    def panel(index: int) -> Panel:
-        return Panel(
-            [names[index], h.small[f" A above B, over the last {REMEMBERED} sweeps"]],
-            lambda: strips(run().recent[index].T, f"{names[index]}: recent values of A and B", ("0", "1")),
-        )
+    def panel(index: int) -> tuple:
+        def recent() -> h.Node:
+            return strips(run().recent[index].T, f"{names[index]}: recent values of A and B", ("0", "1"))
+
+        return names[index], f"A above B, over the last {REMEMBERED} sweeps", recent
 
     return Scene(
         lambda: ui.readouts(
@@ -161,21 +164,22 @@ def together(state: SamplerState) -> Scene:
             "One edge joins A and B. Both samplers use the same conditionals. The second draws "
             "each end from the other’s old value, which is a mistake."
         ),
-        panels=(panel(0), panel(1)),
-        histogram=histogram(
-            "Time spent in each state",
-            lambda: run().target,
-            {names[0]: lambda: run().shares[0], names[1]: lambda: run().shares[1]},
-        ),
-        right=Chart(
-            "How often the ends agree",
-            [
+        above=panels(panel(0), panel(1)),
+        charts=[
+            histogram(
+                "Time spent in each state",
+                lambda: run().target,
+                {names[0]: lambda: run().shares[0], names[1]: lambda: run().shares[1]},
+            ),
+            chart(
+                "right-plot",
+                "How often the ends agree",
                 ui.level(lambda: run().exact, "Exact"),
                 ui.line(lambda: run().traces[0].points(), names[0]),
                 ui.line(lambda: run().traces[1].points(), names[1], SECOND),
-            ],
-            "Sweeps",
-            "Share with A = B",
-            y_range=(0, 1.03),
-        ),
+                x_label="Sweeps",
+                y_label="Share with A = B",
+                y_range=(0, 1.03),
+            ),
+        ],
     )
