@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mrf_core as mrf
-from mrf_course.experiment import solvers
+from mrf_course.experiment import runs, solvers
 from mrf_course.experiment.memory_slots import MemorySlots
 from mrf_course.experiment.solving import WAITING
 from mrf_course.labs.stereo.state import StereoState
@@ -12,9 +12,9 @@ from mrf_course.labs.stereo.state import StereoState
 
 @pytest.fixture
 def one_slot(monkeypatch):
-    solvers.load_kernels("bp", 3)
-    monkeypatch.setattr(solvers, "SLOTS", MemorySlots(1, patience=np.inf))
-    return solvers.SLOTS
+    runs.load_kernels("bp", 3)
+    monkeypatch.setattr(runs, "SLOTS", MemorySlots(1, patience=np.inf))
+    return runs.SLOTS
 
 
 def test_a_reader_waits_until_the_other_moves_on(one_slot):
@@ -27,11 +27,11 @@ def test_a_reader_waits_until_the_other_moves_on(one_slot):
 
 
 def test_a_run_that_lost_its_slot_goes_on_as_if_it_had_not(one_slot, monkeypatch):
-    monkeypatch.setattr(solvers, "_NEEDS_A_SLOT", 0)
+    monkeypatch.setattr(runs, "_NEEDS_A_SLOT", 0)
     problem = solvers.Problem(mrf.grid(np.random.default_rng(0).random((20, 20, 4)), 0.4 - 0.4 * np.eye(4)))
-    alone = solvers.Run("bp", problem).finish()
+    alone = runs.Run("bp", problem).finish()
     one_slot.patience = 0
-    rivals = solvers.Run("bp", problem), solvers.Run("bp", problem)
+    rivals = runs.Run("bp", problem), runs.Run("bp", problem)
     for _ in range(alone.iterations):
         assert all(run.step() for run in rivals)
     assert len(set(alone.trace.points()[1])) > 2

@@ -11,9 +11,9 @@ import pytest
 
 from mrf_core.lattice import TemperatureScan
 from mrf_course.experiment import sharing
+from mrf_course.experiment.runs import Run
 from mrf_course.experiment.sharing import SharedWork, shared
 from mrf_course.experiment.sizes import sizes_in, total_size
-from mrf_course.experiment.solvers import Run
 from mrf_course.labs.denoising.state import DenoisingState
 from mrf_course.labs.phases.curves import SCANNED
 from mrf_course.labs.phases.state import PhasesState

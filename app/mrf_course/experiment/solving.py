@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import param
 
 from .lower_bound import LowerBound
-from .solvers import PICTURE_SOLVERS, Problem, Run, load_kernels
+from .runs import Run, load_kernels
+from .solvers import PICTURE_SOLVERS, Problem
 from .state import LabState, action
 
 SLICE = 0.025  # seconds of work before the page hears of it

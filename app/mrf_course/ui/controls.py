@@ -36,9 +36,7 @@ def buttons(*children: h.Node) -> h.Node:
     return h.div(".buttons")[children]
 
 
-def transport(
-    state: LabState, *, run: str = "Run", step: str | None = "Step", reset: str = "Reset"
-) -> h.Node:
+def transport(state: LabState, *, run: str = "Run", step: str | None = "Step") -> h.Node:
     """Run or Pause, Step and Reset."""
     toggled = f"running={format_setting(not state.running)}"
     return h.div(".buttons.transport", data_control="run")[
@@ -46,7 +44,7 @@ def transport(
             "Pause" if state.running else run
         ],
         step and button(step, "press_step", repeats=True),
-        button(reset, "press_reset"),
+        button("Reset", "press_reset"),
     ]
 
 

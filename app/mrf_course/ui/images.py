@@ -7,7 +7,8 @@ import htpy as h
 import numpy as np
 
 from ..experiment.pictures import png
-from ..experiment.solvers import PICTURE_SOLVERS, Run
+from ..experiment.runs import Run
+from ..experiment.solvers import PICTURE_SOLVERS
 from ..experiment.solving import SolvingState
 from .controls import upload
 from .readouts import data_table, number, readout

@@ -9,7 +9,8 @@ from mrf_core.bounds import AnnealedImportance, ImportanceEstimate, TreeReweight
 from mrf_core.solver import Solver
 from mrf_core.variational import BeliefPropagation, MeanField
 
-from ...experiment import LabState, Trace, seed_setting
+from ...experiment import Trace, seed_setting
+from ...experiment.finite import FiniteRun
 from .models import lattice, triangle
 
 MOST_SWEEPS = 60
@@ -18,7 +19,7 @@ _TEMPERATURES_PER_SWEEP = 32  # enough to finish them all, with their trial runs
 _PROBLEM = ("show", "model", "size", "coupling", "field", "seed")
 
 
-class BoundsState(LabState):
+class BoundsState(FiniteRun):
     title = "Bounds from both sides"
     summary = "Trap ln Z between mean field and reweighted trees, then prove a labelling best, or nearly so."
 
@@ -51,7 +52,7 @@ class BoundsState(LabState):
             self._solvers["reweighted"] = TreeReweighted(model, tolerance=1e-6)
         elif self.show == "energy":
             self._solvers["mode"] = TreeReweighted(model, mode="max")
-        self.sweeps = 0
+        self.sweeps, self.has_run = 0, False
         self.estimates: dict[int, ImportanceEstimate] = {}
         self._annealer: AnnealedImportance | None = None
         self.traces: dict[str, Trace] = defaultdict(lambda: Trace(MOST_SWEEPS + 1))
@@ -61,15 +62,6 @@ class BoundsState(LabState):
     def _follow(self) -> None:
         self.reset()
         self.running = not self.done
-
-    @param.depends("running", watch=True)
-    def _run_again(self) -> None:
-        if self.running and self.done:
-            self.reset()
-
-    @property
-    def not_in_link(self) -> str:
-        return "the run so far" if self.sweeps else ""
 
     @property
     def pace(self) -> float:
@@ -85,21 +77,13 @@ class BoundsState(LabState):
     def exact(self) -> float | None:
         return self.lattice.least_energy if self.show == "energy" else self.lattice.log_z
 
-    def step(self) -> None:
-        if self.done:
-            self.notice = "This run is over. Press Reset to start again."
-            return
+    def update(self, whole_frame: bool) -> None:
         for solver in self._solvers.values():
             solver.sweep()
         if self.show == "log-z":
             self._anneal()
         self.sweeps += 1
         self._record()
-
-    def advance(self) -> None:
-        if not self.done:
-            self.step()
-        self.running = not self.done
 
     def _anneal(self) -> None:
         if len(self.estimates) < len(LENGTHS):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 from mrf_core.arrays import Floats
 
-from ...experiment.solvers import Problem, Run
+from ...experiment.runs import Run
+from ...experiment.solvers import Problem
 
 SCANNED = (0, 0.02, 0.05, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55, 0.7, 0.9, 1.1, 1.5, 2, 2.5, 3)
 

@@ -13,7 +13,8 @@ from mrf_core.optimize.moves import can_expand
 
 from ...experiment import Download, action, seed_setting
 from ...experiment.pictures import CREDITS, NO_UPLOAD, UPLOAD, Points, png, stroke_mask, to_bytes, upload_note
-from ...experiment.solvers import PICTURE_SOLVERS, Problem, Run, energy_of
+from ...experiment.runs import Run, energy_of
+from ...experiment.solvers import PICTURE_SOLVERS, Problem
 from ...experiment.solving import SolvingState, solver_setting
 from ...experiment.wording import listed
 from .learned import learned_coupling

@@ -9,7 +9,8 @@ import mrf_core as mrf
 from mrf_core.arrays import Floats
 from mrf_core.variational import Approximation, BeliefPropagation, MeanField, MeanFieldStep
 
-from ...experiment import LabState, Trace, action
+from ...experiment import Trace, action
+from ...experiment.finite import FiniteRun
 from .models import MODELS, coupled, edges_of
 
 MOST_ITERATIONS = 200
@@ -25,7 +26,7 @@ class Answers(NamedTuple):
     mean_field: Approximation
 
 
-class MessagesState(LabState):
+class MessagesState(FiniteRun):
     title = "Messages and mean field"
     summary = "Pass messages one by one, fit a mean field, and hold both against the exact answer."
 
@@ -76,18 +77,9 @@ class MessagesState(LabState):
         self.sent: list[str] = []  # in this iteration; "AB" went from A to B
         self.last_update: MeanFieldStep | None = None
         self.beliefs, self.bound = {node: Trace(600) for node in self.nodes}, Trace(1000)
-        self._updates = 0
+        self._updates, self.has_run = 0, False
         self._record()
         self._rescan()
-
-    @param.depends("running", watch=True)
-    def _run_again(self) -> None:
-        if self.running and self.done:
-            self.reset()
-
-    @property
-    def not_in_link(self) -> str:
-        return "the run so far" if self._updates else ""
 
     @property
     def solver(self) -> BeliefPropagation | MeanField:
@@ -116,21 +108,12 @@ class MessagesState(LabState):
     def pace(self) -> float:
         return 1 / 30 if self.solver.iterations else min(0.6, 4 / self.solver.sweep_length)
 
-    def step(self) -> None:
-        if self.done:
-            self.notice = "This run is over. Press Reset to start again."
-            return
+    def update(self, whole_frame: bool) -> None:
+        """The first iteration goes one update at a time, and the later ones a whole one to a frame."""
         self._update()
-        self._record()
-
-    def advance(self) -> None:
-        """The first iteration goes one update at a time, and the later ones whole."""
-        if not self.done:
+        while whole_frame and self.solver.iterations and self._updates % self.solver.sweep_length:
             self._update()
-            while self.solver.iterations and self._updates % self.solver.sweep_length:
-                self._update()
-            self._record()
-        self.running = not self.done
+        self._record()
 
     @action
     def finish(self) -> None:

@@ -4,8 +4,9 @@ from typing import TypeVar, cast
 
 import param
 
-from ...experiment import LabState, seed_setting
+from ...experiment import seed_setting
 from ...experiment.examples import EXAMPLES
+from ...experiment.finite import FiniteRun
 from ...experiment.presets import example_setting
 from .annealing import COLD, Annealing
 from .burn_in import BurnIn
@@ -27,9 +28,10 @@ def _odds(default: int) -> param.Integer:
     return param.Integer(default=default, bounds=(1, 200), label="Odds of agreeing, w", doc=doc)
 
 
-class SamplerState(LabState):
+class SamplerState(FiniteRun):
     title = "Samplers at work"
     summary = "Step through Gibbs and Metropolis, catch a chain that has not mixed, and cool one to its mode."
+    when_over = "This run is over. Press Reset to start again, or change the seed for another."
 
     mode = param.Selector(
         objects={
@@ -61,20 +63,15 @@ class SamplerState(LabState):
         watch=True,
     )
     def reset(self) -> None:
-        self.experiment, self._has_run = self._open(), False
-
-    @param.depends("running", watch=True)
-    def _run_again(self) -> None:
-        if self.running and self.experiment.done:
-            self.reset()
+        self.experiment, self.has_run = self._open(), False
 
     def open(self, _kind: type[_Kind]) -> _Kind:
         """The experiment, for a caller that knows its kind from the mode."""
         return cast(_Kind, self.experiment)
 
     @property
-    def not_in_link(self) -> str:
-        return "the run so far" if self._has_run else ""
+    def done(self) -> bool:
+        return self.experiment.done
 
     @property
     def pace(self) -> float:
@@ -84,18 +81,8 @@ class SamplerState(LabState):
     def _slow(self) -> bool:
         return self.mode == "steps" and self.speed == "slow"
 
-    def step(self) -> None:
-        if self.experiment.done:
-            self.notice = "This run is over. Press Reset to start again, or change the seed for another."
-        else:
-            self._has_run = True
-            self.experiment.step()
-
-    def advance(self) -> None:
-        if not self.experiment.done:
-            self._has_run = True
-            (self.experiment.step if self._slow else self.experiment.advance)()
-        self.running = not self.experiment.done
+    def update(self, whole_frame: bool) -> None:
+        (self.experiment.advance if whole_frame and not self._slow else self.experiment.step)()
 
     def _open(self) -> Experiment:
         match self.mode:

@@ -10,7 +10,7 @@ import mrf_core as mrf
 from mrf_core import imaging
 from mrf_core.optimize.moves import Expansion
 
-from ...experiment.solvers import energy_of
+from ...experiment.runs import energy_of
 
 LABELS = ("Background", "Object", "Second object", "Third object")
 

@@ -11,7 +11,8 @@ from mrf_core.optimize.moves import can_expand
 
 from ...experiment import Download, action
 from ...experiment.pictures import NO_UPLOAD, UPLOAD, dimensions, png
-from ...experiment.solvers import Problem, Run, energy_of
+from ...experiment.runs import Run, energy_of
+from ...experiment.solvers import Problem
 from ...experiment.solving import SolvingState, solver_setting
 from ...experiment.wording import listed
 from .doubts import doubt_about
