@@ -133,4 +133,4 @@ class ExplorerState(LabState):
 
     @property
     def blanket(self) -> list[str]:
-        return sorted(a if b == self.updated else b for a, b in EDGES if self.updated in (a, b))
+        return sorted(a if b == self.updated else b for a, b in map(tuple, EDGES) if self.updated in (a, b))
