@@ -105,6 +105,24 @@ def test_work_that_cannot_run_still_gets_its_results(command, tmp_path, content,
     assert all(test["score"] == 0 and said in test["output"] for test in results(tmp_path).values())
 
 
+def test_right_work_that_runs_as_a_script_is_marked_right(tmp_path):
+    (tmp_path / "data.json").write_text("[]")
+    task = tasks_of("mean-field")["boltzmann"]
+    habits = """from __future__ import annotations
+import argparse, dataclasses, io, pathlib, sys, numba
+sys.stdout.reconfigure(encoding="utf-8")
+sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
+argparse.ArgumentParser().parse_args()
+print(pathlib.Path(__file__).with_name("data.json").read_text())
+@dataclasses.dataclass
+class Point:
+    x: int
+@numba.njit
+"""
+    report = child.check(habits + task.solution, task.suite(), folder=tmp_path)
+    assert report["passed"] == report["total"], report
+
+
 def test_a_call_that_never_returns_is_killed(monkeypatch):
     monkeypatch.setattr(child, "GRACE", 0.5)
     report = child.check("sum(iter(int, 1))", tasks_of("crf")["path_score"].suite(), 0.1)

@@ -28,6 +28,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,14 @@ class Missing(Fault):
 
 class _Printed(io.StringIO):
     length = 0
+
+    # Scripts on Windows use these two to choose the encoding of what they print.
+    @property
+    def buffer(self) -> Any:  # type: ignore[override]
+        return io.BytesIO()
+
+    def reconfigure(self, **_: Any) -> None:
+        pass
 
     def write(self, text: str) -> int:
         super().write(text[: max(0, MAX_SHOWN - self.length)])
@@ -100,8 +109,10 @@ class Program:
         """The library's functions stand in for those that are missing, and for those to `replace`."""
         lent: dict[str, Any] = {"np": np}
         exec(library, lent)
-        names: dict[str, Any] = lent | {
-            "__name__": "solution",
+        module = sys.modules["solution"] = ModuleType("solution")  # as if imported: dataclasses look it up
+        names = vars(module)
+        names |= lent | {
+            "__file__": str(Path.cwd() / FILE),
             "__tick__": self._tick,
             "__returns__": self._returns,
         }
@@ -468,4 +479,4 @@ def _main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    _main(Path(sys.argv[1]))
+    _main(Path(sys.argv.pop()))

@@ -26,7 +26,8 @@ def check(
             subprocess.run(
                 [sys.executable, "-P", "-B", checker.__file__, path],
                 cwd=folder or scratch,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each thread reserves memory
+                # Each thread reserves memory, and Numba cannot compile the checker's looks at the clock.
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "NUMBA_DISABLE_JIT": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
