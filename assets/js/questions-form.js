@@ -13,6 +13,7 @@ const NO_NODE = "no node";
 
 const fields = (form) => form.querySelectorAll("input[name=response]");
 const feedbackOf = (form) => form.querySelector(".question-feedback");
+const paragraph = (textContent) => Object.assign(document.createElement("p"), { textContent }).outerHTML;
 const inQuiz = (form) => Boolean(form.closest("mrf-quiz"));
 /** A prediction's verdict waits for the experiment. A quiz has none to wait for. */
 const holdsVerdict = (form) => form.matches(".prediction") && !inQuiz(form);
@@ -93,7 +94,7 @@ async function judge(form, response, { held = false, earlier = null } = {}) {
   if (!isCurrent()) return null;
   form.ariaBusy = null;
   if (reply.error) {
-    show(form, "restate", Object.assign(document.createElement("p"), { textContent: reply.error }).outerHTML);
+    show(form, "restate", paragraph(reply.error));
   } else {
     const hidden = held && reply.outcome !== "restate";
     show(form, hidden ? "committed" : reply.outcome, hidden ? COMMITTED : withLinks(reply.html));
@@ -131,12 +132,20 @@ export async function reveal(form) {
   if (await judge(form, answer.response)) feedbackOf(form).focus({ preventScroll: true });
 }
 
+/** An answer from before an edit may not fit the form, but the reader should see that it is kept. */
+function noteEarlierWording(form) {
+  const { response, version, done, heldFor } = load().answers.get(form.dataset.question) ?? {};
+  if (!version || heldFor || form.dataset.outcome) return;
+  const given = ["number", "nodes"].includes(form.dataset.kind) ? ` with ${response.join(", ") || NO_NODE}` : "";
+  show(form, "", paragraph(`You answered an earlier wording of this question${given}.${done ? " It still counts as done." : ""}`));
+}
+
 /** The verdict is asked for again, so it follows a key that has been corrected. */
 export async function restore(form) {
   const answer = savedAnswer(form);
   form.dataset.outcome ??= "";
   announce(form, "mrf:question");
-  if (!answer) return;
+  if (!answer) return noteEarlierWording(form);
   for (const field of fields(form)) {
     if (field.type === "text") field.value = answer.response[0] ?? "";
     else field.checked = answer.response.includes(field.value);
