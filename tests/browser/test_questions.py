@@ -133,6 +133,16 @@ def test_the_released_progress_file_opens_whole(new_reader):
     assert json.loads(saved.value.path().read_bytes()) == json.loads(file.read_bytes())
 
 
+def test_an_answer_to_an_earlier_wording_is_shown_to_be_kept(reader):
+    old = {"response": ["0.45"], "outcome": "right", "version": "old", "done": True}
+    file = {"format": "mrf-course-progress", "version": 1, "answers": {"edge-agreement": old}, "solved": []}
+    reader.context.add_init_script(f"localStorage['mrf:progress'] = {json.dumps(json.dumps(file))}")
+    form = reader.open(lesson="cold").locator("#q-edge-agreement")
+    expect(form).to_contain_text("earlier wording of this question with 0.45. It still counts as done.")
+    type_answer(form, "0.9")
+    expect(form).to_have_attribute("data-outcome", "right")
+
+
 def test_progress_is_exported_cleared_and_imported_and_a_damaged_file_is_refused(reader):
     page = reader.open(lesson="cold")
     type_answer(page.locator("#q-edge-agreement"), "9/10")

@@ -286,6 +286,16 @@ def test_every_answer_reaches_the_room_once(room, phone):
     expect(quiz.locator("[aria-current=step]")).to_have_text("3")
 
 
+def test_the_second_half_of_a_double_click_on_join_does_nothing(room, phone):
+    page = _join(phone, room.code, "Ada")
+    for button in ("#hand-over", "#leave", "#joined a"):
+        page.locator(button).hover()
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+    expect(page.locator("#joined")).to_contain_text("as Ada")
+    expect(page.locator("#joined")).to_be_visible()
+
+
 def test_the_next_student_on_a_device_starts_afresh(room, phone):
     page, form = phone.page, phone.page.locator(f"#q-{PREDICTION}")
     _predict(phone.open(lesson="cold"), "Always near +1")

@@ -86,6 +86,13 @@ def test_a_choice_that_was_moved_keeps_its_votes(lessons):
     assert [(bar.first, bar.latest) for bar in moved] == [(0, 3), (3, 0)]
 
 
+def test_a_right_choice_that_was_reworded_is_still_shown_as_right(lessons):
+    pool = _pool(CHOICE, "1. All of it", "2. Just Z", 3)
+    pool.latest_correct = True
+    *_, wrong, right = bars(load_course(lessons).questions[CHOICE], [pool])
+    assert (wrong.first, wrong.correct, right.latest, right.correct) == (3, None, 3, True)
+
+
 def test_a_nickname_is_what_can_be_seen_of_it():
     assert read_name("\u200fדנה\u2800", "nickname", 30) == "דנה"
     with pytest.raises(RefusedRequest, match="Type a nickname"):

@@ -57,15 +57,19 @@ def scores(pools: Iterable[Row], questions: Mapping[str, Question]) -> dict[str,
 
 def bars(question: Question, pools: Iterable[Row]) -> list[Bar]:
     """Neither their order nor their labels show which is right, and a right answer is never "Other"."""
-    first, latest = Counter[str](), Counter[str]()
+    first, latest, in_right_answers = Counter[str](), Counter[str](), set[str]()
     for pool in (pool for pool in pools if pool.question == question.id):
         first.update(dict.fromkeys(pool.first_response.split("\n"), pool.students))
         latest.update(dict.fromkeys(pool.latest_response.split("\n"), pool.students))
+        for which in ("first", "latest"):
+            if is_right(pool, which, question):
+                in_right_answers.update(getattr(pool, f"{which}_response").split("\n"))
     lines = sorted(first | latest, key=lambda line: (-first[line] - latest[line], line))
     found = []
     for group in question.groups(lines):
         at_first, now = (sum(count[line] for line in group.lines) for count in (first, latest))
-        found.append(Bar(group.label, group.right, at_first, now, group.offered))
+        kept_its_mark = group.right is None and in_right_answers.issuperset(group.lines)
+        found.append(Bar(group.label, kept_its_mark or group.right, at_first, now, group.offered))
     unoffered = (bar for bar in found if not bar.offered)
     ranked = sorted(unoffered, key=lambda bar: (not bar.correct, -bar.first - bar.latest))
     rare = [bar for bar in ranked[MAX_BARS:] if not bar.correct]
