@@ -1,7 +1,7 @@
 """A table that comes without a model: its columns become variables, and their values become states."""
 
 from collections import Counter
-from collections.abc import Sized
+from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
@@ -50,7 +50,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
             continue
         # A category that no row has is still a state, which later data may hold.
         categories = getattr(getattr(given.get(name), "dtype", None), "categories", None)
-        if isinstance(categories, Sized) and len(categories) <= MAX_STATES:
+        if isinstance(categories, Collection) and len(categories) <= MAX_STATES:
             states = list(map(_plain, categories))
         if not by_name:
             states = list(range(states[-1] + 1))

@@ -102,7 +102,7 @@ class GroupLasso:
 
         def loss(shift: Floats) -> tuple[float, Floats, Floats]:
             answer = exact(shifted(shift), 1, _QUICK_MEMORY)
-            return answer.log_z + target @ shift, target - answer.marginals.flat, target
+            return answer.log_z + float(target @ shift), target - answer.marginals.flat, target
 
         try:
             descent = QuasiNewton(loss, shift := np.zeros(count), np.zeros(count))
