@@ -150,7 +150,7 @@ def _cells(data: Any, names: Sequence[Any]) -> tuple[NDArray[Any], bool]:
 def _column(values: Any) -> NDArray[Any]:
     """Numbers, or the objects themselves: NumPy would turn a timestamp into a number, and split a tuple."""
     array = as_cells(values)
-    if array.ndim == 1 and array.dtype != object:
+    if array.ndim == 1 and (array.dtype != object or hasattr(values, "axes")):
         return array
     return np.fromiter(as_array(values) if isinstance(values, np.ndarray) else values, object)
 

@@ -13,6 +13,7 @@ from .columns import as_variables
 from .lasso import GroupLasso
 from .pseudo import Completed
 from .regressions import Regressions
+from .statistics import batches
 
 _FOLDS = 5
 _ENOUGH_CELLS = 50_000  # held out; further folds would not change the choice
@@ -182,24 +183,32 @@ class _Fold:
 def _chow_liu(variables: Variables, rows: Ints) -> Model:
     """Prim's algorithm. A pair is counted in the rows that show both, and its table has add-one counts."""
     states, columns = variables.cardinalities.tolist(), np.ascontiguousarray(rows.T + 1, np.intp)
+    width = max(states) + 1
 
-    def counts(i: int, j: int) -> Ints:
-        cells = np.bincount(
-            columns[i] * (states[j] + 1) + columns[j], minlength=(states[i] + 1) * (states[j] + 1)
-        )
-        return cells.reshape(states[i] + 1, -1)[1:, 1:]
+    def counts(i: int, others: Any) -> Ints:
+        """A table for each of the others, padded with zeros to the widest."""
+        size, cells = (states[i] + 1) * width, columns[others]
+        cells += columns[i] * width
+        cells += size * np.arange(len(cells))[:, None]
+        tables = np.bincount(cells.ravel(), minlength=size * len(cells))
+        return tables.reshape(len(cells), -1, width)[:, 1:, 1:]
 
-    def information(i: int, j: int) -> float:
-        joint = (table := counts(i, j)) / max(1, table.sum())
-        return float(entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum() - entr(joint).sum())
+    def information(i: int, others: Ints) -> Floats:
+        joint = (tables := counts(i, others)) / tables.sum(axis=(1, 2), keepdims=True).clip(1)
+        return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2))
 
-    model, root = Model(variables), np.diag(counts(0, 0)) + 1
+    model, root = Model(variables), np.diag(counts(0, [0])[0]) + 1
     for index, name in enumerate(variables):
         model.add_factor([name], np.ones(states[index]) if index else root / root.sum())
-    links = {child: (information(0, child), 0) for child in range(1, len(states))}
-    while links:
-        child = max(links, key=lambda each: links[each][0])
-        table = counts(parent := links.pop(child)[1], child) + 1
+    child, outside = 0, np.arange(1, len(states))
+    best, parents = np.full(len(states), -np.inf), np.zeros(len(states), int)
+    while outside.size:
+        for batch in batches(outside.size, 64 * len(rows)):  # small enough for the cache
+            found = information(child, others := outside[batch])
+            closer = found > best[others]
+            best[others[closer]], parents[others[closer]] = found[closer], child
+        child = outside.item(best[outside].argmax())
+        parent, outside = parents.item(child), outside[outside != child]
+        table = counts(parent, [child])[0, :, : states[child]] + 1
         model.add_factor([variables[parent], variables[child]], table / table.sum(axis=1, keepdims=True))
-        links = {other: max(link, (information(child, other), child)) for other, link in links.items()}
     return model

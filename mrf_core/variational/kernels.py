@@ -337,6 +337,20 @@ def _add_expected_energies(work: Workspace, beliefs: Floats, factor: int, slot: 
         work.energies[state] += flat.weights[factor] * total
 
 
+@inlined
+def _add_pair_energies(work: Workspace, beliefs: Floats, factor: int, slot: int, other: int) -> None:
+    """The same for a pair, which needs no list."""
+    flat = work.flat
+    theirs, stride = np.uint64(flat.scope_variables[other]), flat.scope_strides[slot]
+    first, weight = flat.state_start[theirs], flat.weights[factor]
+    for given in range(flat.cardinalities[theirs]):
+        belief = beliefs[np.uint64(first + given)]
+        entry = flat.table_start[factor] + given * flat.scope_strides[other]
+        if belief != 0:
+            for state in range(flat.cardinalities[np.uint64(flat.scope_variables[slot])]):
+                work.energies[state] += belief * (weight * flat.tables[np.uint64(entry + state * stride)])
+
+
 @_kernel
 def update_beliefs(work: Workspace, beliefs: Floats, first: int, stop: int, temperature: float) -> float:
     """Mean-field updates of the variables from `first` to `stop`; returns the largest change."""
@@ -346,9 +360,12 @@ def update_beliefs(work: Workspace, beliefs: Floats, first: int, stop: int, temp
         for state in range(states):
             work.energies[state] = flat.unary[start + state]
         for link in range(incidence.start[variable], incidence.start[variable + 1]):
-            _add_expected_energies(
-                work, beliefs, np.int64(incidence.factors[link]), np.int64(incidence.slots[link])
-            )
+            factor, slot = np.int64(incidence.factors[link]), np.int64(incidence.slots[link])
+            begin = flat.scope_start[factor]
+            if flat.scope_start[factor + 1] - begin == 2:
+                _add_pair_energies(work, beliefs, factor, slot, 2 * begin + 1 - slot)
+            else:
+                _add_expected_energies(work, beliefs, factor, slot)
         normalise(work.energies, states, temperature)
         for state in range(states):
             change = max(change, abs(work.energies[state] - beliefs[start + state]))
