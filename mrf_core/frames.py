@@ -1,9 +1,25 @@
-"""Tables of data whose rows have labels: records, series, and dicts of rows."""
+"""Data frames and their kin: reading rows by their labels, and giving samples their names."""
 
+from importlib import import_module
 from itertools import chain
 from typing import Any
 
+from .errors import Refusal
 from .model.labelled import in_order
+
+
+class NamedRows:
+    """A result whose `samples` have a column for each of its `variables`."""
+
+    def to_dict(self: Any) -> dict[Any, list[Any]]:
+        """A column of named states for each variable, as `fit`, `learn` and any data frame take them."""
+        if self.samples is None:
+            raise Refusal("The samples were not kept. Sample again with keep_samples=True.")
+        return self.variables.columns(self.samples)
+
+    def to_frame(self) -> Any:
+        """The same as a pandas data frame, with a row for each sweep. Only this needs pandas."""
+        return import_module("pandas").DataFrame(self.to_dict())
 
 
 def as_columns(data: Any) -> Any:

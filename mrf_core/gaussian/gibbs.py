@@ -10,6 +10,7 @@ from ..arrays import Floats, frozen
 from ..checks import Seed, as_generator, check_count, check_temperature
 from ..elimination.tree import MAX_MEMORY
 from ..errors import Refusal
+from ..frames import NamedRows
 from ..model import Variables
 from ..sampling.walk import seed_for
 from ..solver import Solver
@@ -21,7 +22,7 @@ _TERMS_PER_CALL = 2**20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GaussianSamples(Moments):
+class GaussianSamples(NamedRows, Moments):
     """The `mean` and `variance` of `sweeps` recorded sweeps, and the `samples` themselves if kept."""
 
     variables: Variables

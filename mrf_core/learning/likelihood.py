@@ -8,11 +8,14 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..checks import check_temperature
 from ..elimination.tree import MAX_MEMORY, Tree
+from ..errors import Refusal
 from ..frames import as_columns
 from ..model import Model
 from ..model.model import check_model
 from .data import MISSING, are_spins, as_states, cells_of, column_labels, distinct_rows, hidden_indices
 from .statistics import Expectation, ImpossibleRow
+
+_MOST_CANCELLED = 1e13
 
 
 def log_likelihood(
@@ -71,9 +74,16 @@ def log_likelihood(
     try:
         distinct = observed_rows(model, rows, np.full(len(rows), 1 / len(rows)))
         expectation = Expectation(factors, variables, *distinct, max_memory)
-        return expectation(factors.tables / temperature, moments=False)[0] - log_z
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = expectation(factors.tables / temperature, moments=False)[0] - log_z
     except ImpossibleRow:
         return -np.inf
+    if not abs(log_z) < _MOST_CANCELLED * (1 + abs(mean)):
+        raise Refusal(
+            f"log Z is {log_z:.3g}, so rounding hides the log-likelihood. Raise the temperature, or take "
+            "any large constant out of the energies."
+        )
+    return mean
 
 
 def observed_rows(model: Model, rows: Ints, shares: Floats) -> tuple[Ints, Floats, Ints]:

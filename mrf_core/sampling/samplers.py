@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +12,8 @@ from ..arrays import Floats, Ints, frozen
 from ..checks import Seed, check_count, check_temperature
 from ..copying import KeepsReadOnly
 from ..errors import Refusal
-from ..model import Marginals, Model
+from ..frames import NamedRows
+from ..model import Marginals, Model, Variables
 from ..slices import LONGEST, slices
 from ..solver import integer_seed
 from . import gibbs_kernels, metropolis_kernels
@@ -27,7 +27,7 @@ _NO_SAMPLES, _NO_COUNTS = np.empty((0, 0), np.int32), np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Samples(KeepsReadOnly):
+class Samples(NamedRows, KeepsReadOnly):
     """The recorded sweeps of one Markov chain.
 
     Attributes
@@ -47,15 +47,10 @@ class Samples(KeepsReadOnly):
     marginals: Marginals
     samples: Ints | None
 
-    def to_dict(self) -> dict[Any, list[Any]]:
-        """A column of named states for each variable, as `fit`, `learn` and any data frame take them."""
-        if self.samples is None:
-            raise Refusal("The samples were not kept. Sample again with keep_samples=True.")
-        return self.marginals.variables.columns(self.samples)
-
-    def to_frame(self) -> Any:
-        """The same as a pandas data frame, with a row for each sweep. Only this needs pandas."""
-        return import_module("pandas").DataFrame(self.to_dict())
+    @property
+    def variables(self) -> Variables:
+        """The model's."""
+        return self.marginals.variables
 
     def __repr__(self) -> str:
         return f"<{self._caption()}: {self.marginals!r}>"

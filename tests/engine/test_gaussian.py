@@ -262,3 +262,8 @@ def test_the_lasso_pairs_rows_by_their_labels():
 def test_calls_for_discrete_models_refuse_a_field(call):
     with pytest.raises(mrf.Refusal, match="discrete variables, but got GaussianField"):
         call(mrf.GaussianField(np.eye(2)))
+
+
+def test_samples_become_a_data_frame():
+    run = mrf.gibbs(mrf.GaussianField(np.eye(2), names=["a", "b"]), 3)
+    assert run.to_frame().equals(pd.DataFrame(run.samples, columns=["a", "b"]))

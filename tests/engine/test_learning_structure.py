@@ -157,3 +157,10 @@ def test_columns_that_are_only_numbered_skip_a_hidden_variable():
     rows = mrf.exact(model).sample(20, seed=0)[:, 1:]
     plain = mrf.log_likelihood(model, rows, hidden=[0])
     assert mrf.log_likelihood(model, pd.DataFrame(rows), hidden={0}) == plain
+
+
+@pytest.mark.parametrize("temperature", [1e-20, 1e-310])
+def test_a_score_that_rounding_hides_is_refused(temperature):
+    model = ring(4, 2, seed=0)
+    with pytest.raises(mrf.Refusal, match="rounding"):
+        mrf.log_likelihood(model, [mrf.most_probable(model).labels], temperature=temperature)
