@@ -115,11 +115,13 @@ def pairwise(
     >>> triangle.energy([0, 0, 1])
     2.0
     """
-    unary, tables = as_floats("unary", unary), as_floats("tables", tables)
+    unary = as_floats("unary", unary)
     if unary.ndim != 2 or not unary.size:
         raise Refusal(f"unary has shape {unary.shape}, but it must be (n, K), each 1 or more.")
     count, states = unary.shape
-    ends = checked_edges(edges, count)
+    if hasattr(tables, "items"):  # labelled, as `grid` reads it
+        tables = as_table("tables", tables, Variables(np.full(2, states)), [0, 1])
+    ends, tables = checked_edges(edges, count), as_floats("tables", tables)
     shared, each = (states, states), (len(ends), states, states)
     if tables.shape not in (shared, each) and (tables.size or ends.size):
         raise Refusal(f"tables has shape {tables.shape}, but it must be {shared} or {each}.")
@@ -150,6 +152,8 @@ def checked_edges(edges: Any, count: int) -> Ints:
         return np.empty((0, 2), np.int32)
     if ends.ndim != 2 or ends.shape[1] != 2:
         raise Refusal(f"edges has shape {ends.shape}, but it must be (m, 2).")
+    if ends.dtype == object:  # as pandas' nullable integers are
+        ends = as_floats("edges", ends)
     if ends.dtype.kind not in "iu" and not (ends.dtype.kind == "f" and (ends == np.floor(ends)).all()):
         raise Refusal(f"edges must hold whole numbers, the variables 0 to {count - 1}.")
     if not 0 <= (lowest := ends.min()) <= (highest := ends.max()) < count:

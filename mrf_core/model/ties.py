@@ -28,9 +28,13 @@ class Ties:
 
     def join_equal(self, unary: Floats) -> None:
         """Tie those of the first factors, one for each row of `unary`, whose rows are equal."""
-        distinct, kind = np.unique(unary, axis=0, return_inverse=True)
-        self._members.append((slice(len(unary)), self._count + kind.ravel()))
-        self._count += len(distinct)
+        kind = np.zeros(len(unary), np.int64)
+        for column in unary.T:  # far quicker than sorting whole rows
+            if np.any(column != column[0]) and kind.max() < kind.size - 1:
+                values = np.unique(column, return_inverse=True)[1]
+                kind = np.unique(kind * kind.size + values, return_inverse=True)[1].astype(np.int64)
+        self._members.append((slice(len(unary)), self._count + kind))
+        self._count += int(kind.max()) + 1
 
     def numbers(self, factors: int) -> Ints:
         numbers = np.full(factors, -1, np.int64)

@@ -6,6 +6,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import mrf_core as mrf
@@ -138,3 +139,15 @@ def test_samples_become_named_columns():
     assert run.to_frame().to_dict("records") == expected
     with pytest.raises(mrf.Refusal, match="keep_samples"):
         mrf.gibbs(model, 2, keep_samples=False).to_dict()
+
+
+def test_pairwise_reads_a_table_by_its_labels():
+    table = pd.DataFrame([[3, 4], [1, 2]], index=[1, 0])
+    model = mrf.pairwise(np.zeros((2, 2)), pd.DataFrame([(0, 1)], dtype="Int64"), table)
+    assert model.factors[-1].energies.tolist() == [[1, 2], [3, 4]]
+
+
+def test_just_the_equal_unary_terms_are_tied():
+    unary = np.random.default_rng(0).choice([0.0, -0.0, 1.0, np.inf], (60, 3))
+    ties = mrf.pairwise(unary, [], [], tie="edge").ties
+    assert np.array_equal(ties == ties[:, None], (unary == unary[:, None]).all(axis=2))
