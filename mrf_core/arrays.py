@@ -23,11 +23,17 @@ def extremes(values: Floats) -> tuple[float, float]:
     return values.item(values.argmin()), values.item(values.argmax())
 
 
-def starts(sizes: Ints) -> Ints:
+def starts(sizes: Ints | Bools) -> Ints:
     """CSR offsets: item i of the given sizes occupies [result[i], result[i + 1])."""
     offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
     np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
     return offsets
+
+
+def spans(first: Ints, sizes: Ints) -> Ints:
+    """The indices from each `first` on, so many of each, end to end."""
+    offsets = starts(sizes)
+    return np.repeat(first - offsets[:-1], sizes.astype(np.intp)) + np.arange(offsets[-1])
 
 
 @np.errstate(divide="ignore")

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from copy import deepcopy
 from typing import Any, Self
 
-from .checks import Seed, as_generator
+from .checks import Seed, as_generator, check_count
 from .copying import KeepsReadOnly
 
 
@@ -31,9 +31,13 @@ class Solver(KeepsReadOnly, ABC):
     def step(self) -> Any:
         """Make the algorithm's smallest update, and return an account of it."""
 
-    @abstractmethod
     def sweep(self, n: int = 1) -> Self:
-        """Make up to `n` passes over the whole model, and return the solver."""
+        """Make `n` passes over the whole model, or fewer if it is `done` sooner, and return the solver."""
+        for _ in range(check_count("n", n)):
+            if self.done:
+                break
+            self._finish_sweep()
+        return self
 
     @property
     @abstractmethod
@@ -43,6 +47,10 @@ class Solver(KeepsReadOnly, ABC):
     @abstractmethod
     def result(self) -> Any:
         """The answer so far, which later updates leave unchanged."""
+
+    def _finish_sweep(self) -> None:
+        """Unless a solver says otherwise, one step covers the whole model."""
+        self.step()
 
     def __copy__(self) -> Self:
         """A shallow copy would share the arrays that both go on to change."""

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
 
@@ -140,14 +139,6 @@ class AnnealedImportance(Solver):
         if stage == self._betas.size - 1:
             self._plan()
         return reached
-
-    def sweep(self, n: int = 1) -> Self:
-        """Up to `n` steps."""
-        for _ in range(check_count("n", n)):
-            if self._done:
-                break
-            self.step()
-        return self
 
     @np.errstate(over="ignore")
     def result(self) -> ImportanceEstimate:

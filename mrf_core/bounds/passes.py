@@ -231,11 +231,8 @@ def _choose(graph: Messages, variable: int, states: int) -> None:
         elif flat.scope_start[factor + 1] - flat.scope_start[factor] == 2:
             other = 2 * flat.scope_start[factor] + 1 - slot
             row = graph.labels[flat.scope_variables[other]] * flat.scope_strides[other]
-            row, stride, weight = (
-                row + flat.table_start[factor],
-                flat.scope_strides[slot],
-                flat.weights[factor],
-            )
+            row, stride = row + flat.table_start[factor], flat.scope_strides[slot]
+            weight = flat.weights[factor]
             for state in range(states):
                 belief[state] += weight * flat.tables[_index(row + state * stride)]
         else:

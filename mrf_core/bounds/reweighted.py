@@ -2,18 +2,17 @@
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from ..arrays import Ints, starts
-from ..checks import check_choice, check_count, check_positive, check_temperature
+from ..checks import check_choice, check_count
 from ..model import Labeling, Marginals, Model
 from ..model.model import check_model
 from ..optimize import icm
 from ..sampling.possible import best_unary, find_possible
-from ..solver import Solver
 from ..variational import Approximation
+from ..variational.iteration import Converging
 from .passes import Messages, visit
 from .terms import Terms
 
@@ -54,7 +53,7 @@ class BoundedLabeling(Labeling):
         return f"{super().__repr__()[:-1]}; the least energy is at least {self.lower_bound:z.6g}>"
 
 
-class TreeReweighted(Solver):
+class TreeReweighted(Converging):
     """Tree-reweighted message passing, a variable at a time. It has a bound from the start.
 
     Parameters
@@ -82,10 +81,8 @@ class TreeReweighted(Solver):
         self, model: Model, *, mode: str = "sum", tolerance: float = 1e-9, temperature: float = 1.0
     ) -> None:
         self._summing = check_choice("mode", mode, ["sum", "max"]) == "sum"
-        self._tolerance = check_positive("tolerance", tolerance, or_zero=True)
-        self._temperature = check_temperature(temperature)
+        super().__init__(temperature, tolerance)
         self.model = check_model(model).given({})  # a copy, which factors added later do not reach
-        self.iterations, self.converged = 0, False
         terms = Terms.of(self.model)
         self._messages = Messages.of(terms, self._summing)
         self._work = starts(terms.work()[self._messages.order])  # before each visit of an outward pass
@@ -98,16 +95,6 @@ class TreeReweighted(Solver):
             self._best = Labeling.of(self.model, best_unary(self.model))
 
     @property
-    def temperature(self) -> float:
-        """T."""
-        return self._temperature
-
-    @property
-    def done(self) -> bool:
-        """Whether the beliefs have settled, or for the mode, the gap has closed or stopped closing."""
-        return self.converged
-
-    @property
     def bound(self) -> float:
         """The best so far: on log Z from above, or on the least energy from below."""
         return -self._bound / self._temperature if self._summing else self._bound
@@ -118,13 +105,6 @@ class TreeReweighted(Solver):
         visited = int(order[-1 - position if self._inward else position]) if order.size else None
         self._advance(min(position + check_count("n", n, 1), order.size))
         return visited
-
-    def sweep(self, n: int = 1) -> Self:
-        """Up to `n` iterations, the first completing any that steps began. It stops once converged."""
-        last = self.iterations + check_count("n", n)
-        while self.iterations < last and not self.converged:
-            self._advance(self._messages.order.size)
-        return self
 
     def result(self) -> UpperBound | BoundedLabeling:
         """The best bound so far, with the present beliefs or the best assignment so far."""
@@ -139,9 +119,10 @@ class TreeReweighted(Solver):
         marginals = Marginals(variables, weights / totals.repeat(variables.cardinalities))
         return UpperBound("reweighted trees", marginals, self.bound, *progress)
 
-    def __repr__(self) -> str:
-        state = "converged" if self.converged else "not converged"
-        return f"<TreeReweighted: {self.iterations} iterations, {state}>"
+    def _finish_sweep(self) -> None:
+        earlier = self.iterations
+        while self.iterations == earlier:
+            self._advance(self._messages.order.size)
 
     def _advance(self, stop: int) -> None:
         earlier = self._latest

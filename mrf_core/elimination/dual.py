@@ -34,9 +34,7 @@ class Dual(NamedTuple):
     weights: Floats
     tables: Floats
     link_start: Ints  # variable i has links[link_start[i]:link_start[i + 1]]
-    links: (
-        Ints  # rows of a factor, the variable's slot in it, and its sides: 1 if others come before, 2 after
-    )
+    links: Ints  # rows: a factor, the variable's slot in it, and its sides (1 if others come before, 2 after)
     lent_start: Ints  # of each slot
     floor: Floats
     states: Ints  # each variable's, with the live ones first
@@ -56,24 +54,17 @@ def _others(dual: Dual, factor: int, slot: int) -> int:
     entries[0], added[0] = dual.table_start[factor], 0.0
     for other in range(dual.scope_start[factor], dual.scope_start[factor + 1]):
         if other != slot:
-            variable, stride = (
-                np.uint64(dual.scope_variables[np.uint64(other)]),
-                dual.scope_strides[np.uint64(other)],
-            )
-            first, lent, live = (
-                dual.state_start[variable],
-                dual.lent_start[np.uint64(other)],
-                dual.live[variable],
-            )
+            variable = np.uint64(dual.scope_variables[np.uint64(other)])
+            stride = dual.scope_strides[np.uint64(other)]
+            first, lent = dual.state_start[variable], dual.lent_start[np.uint64(other)]
+            live = dual.live[variable]
             for back in range(count):
                 old = count - 1 - back
                 entry, energy = entries[np.uint64(old)], added[np.uint64(old)]
                 for rank in range(live):
                     state, new = dual.states[np.uint64(first + rank)], np.uint64(old * live + rank)
-                    entries[new], added[new] = (
-                        entry + state * stride,
-                        energy + dual.lent[np.uint64(lent + state)],
-                    )
+                    entries[new] = entry + state * stride
+                    added[new] = energy + dual.lent[np.uint64(lent + state)]
             count *= live
     return count
 
@@ -92,20 +83,13 @@ def _least(dual: Dual, factor: int, offset: int, count: int) -> float:
 def _collect(dual: Dual, variable: int, factor: int, slot: int) -> int:
     """Move a factor's min-marginals into a variable's belief. Returns the work done."""
     at, factor_at, own = np.uint64(slot), np.uint64(factor), np.uint64(variable)
-    first, live, lent, stride = (
-        dual.state_start[own],
-        dual.live[own],
-        dual.lent_start[at],
-        dual.scope_strides[at],
-    )
+    first, live = dual.state_start[own], dual.live[own]
+    lent, stride = dual.lent_start[at], dual.scope_strides[at]
     start, end = dual.scope_start[factor_at], dual.scope_start[np.uint64(factor + 1)]
     if end - start == 2:  # a pair needs no list, which halves the time
         at = np.uint64(start + end - 1 - slot)
-        other, other_lent, other_stride = (
-            np.uint64(dual.scope_variables[at]),
-            dual.lent_start[at],
-            dual.scope_strides[at],
-        )
+        other, other_lent = np.uint64(dual.scope_variables[at]), dual.lent_start[at]
+        other_stride = dual.scope_strides[at]
         other_first, count = dual.state_start[other], dual.live[other]
         table, weight, floor = dual.table_start[factor_at], dual.weights[factor_at], dual.floor[factor_at]
     else:
@@ -240,11 +224,8 @@ def end_dead_ends(dual: Dual, margins: Floats) -> None:
         for link in range(dual.link_start[variable], dual.link_start[variable + 1]):
             factor, slot = dual.links[link, 0], dual.links[link, 1]
             if live > 1 and dual.unsettled[factor] > 1:
-                count, stride, lent = (
-                    _others(dual, factor, slot),
-                    dual.scope_strides[slot],
-                    dual.lent_start[slot],
-                )
+                count, stride = _others(dual, factor, slot), dual.scope_strides[slot]
+                lent = dual.lent_start[slot]
                 for rank in range(1, live):
                     state, least = dual.states[first + rank], np.inf
                     for other in range(count):
@@ -269,20 +250,3 @@ def write_terms(dual: Dual, factors: Ints, terms: Floats) -> None:
         for other in range(_others(dual, factor, np.int64(-1))):
             terms[end] = (weight * dual.tables[dual.entries[other]] - floor) + dual.added[other]
             end += 1
-
-
-@_kernel
-def join_parts(scope_start: Ints, scope_variables: Ints, factors: Ints, settled: Ints, part: Ints) -> None:
-    """Union-find: give the unsettled variables that `factors` connect the least of their numbers."""
-    for position in range(factors.size):
-        root = np.int64(-1)
-        for slot in range(scope_start[factors[position]], scope_start[factors[position] + 1]):
-            other = np.int64(scope_variables[slot])
-            if not settled[other]:
-                while part[other] != other:
-                    part[other] = part[part[other]]
-                    other = part[other]
-                low, high = (other, other) if root < 0 else (root, other) if root < other else (other, root)
-                part[high] = root = low
-    for variable in range(part.size):
-        part[variable] = part[part[variable]]

@@ -11,10 +11,7 @@ _MOST_WORK = 4_000_000  # table entries times their arity; missing a forced vari
 
 def fixed_states(model: Model) -> Ints:
     """Each variable's only possible state, by the evidence or by the zeros that it meets, or else -1."""
-    variables, factors = model.variables, model.factor_arrays
-    fixed = np.where(variables.cardinalities == 1, np.int32(0), np.int32(-1))
-    if model.observed:
-        fixed[list(model.observed)] = list(model.observed.values())
+    variables, factors, fixed = model.variables, model.factor_arrays, model.known_states()
     if factors.tables.size and factors.tables.item(factors.tables.argmax()) == np.inf:
         _propagate(variables.cardinalities, variables.state_start, factors, fixed)
     return fixed

@@ -6,18 +6,11 @@ import numpy as np
 
 from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints
+from .graph import Graph
 
 SLICE_WORK = 2**21  # edge look-ups before Python gets a turn, to hear Ctrl-C
 MAX_WIDTH = 50  # a table on more variables than this fits in no machine, so an order stops there
 _SWEPT = 1e10  # above any count of fill edges
-
-
-class Graph(NamedTuple):
-    """Vertex i is joined to neighbours[start[i]:start[i + 1]]."""
-
-    start: Ints  # int64
-    neighbours: Ints  # int32
-    cardinalities: Ints  # int32
 
 
 class Rule(NamedTuple):

@@ -6,13 +6,13 @@ from itertools import count
 import numpy as np
 
 from ..arrays import Bools, Ints, extremes
+from ..checks import check_positive
 from ..errors import Refusal
 from ..model import Labeling, Model
 from ..model.model import check_model
 from .branching import FINISHED, TOO_DEEP, branch
 from .dual import BACKWARD, FORWARD, KEEP, ROUNDING, SPREAD
 from .ordering import TooWide
-from .plan import check_memory
 from .relaxation import HUGE, Relaxation
 from .tree import MAX_MEMORY, SLICE_WORK, Tree
 
@@ -75,7 +75,7 @@ def most_probable(model: Model, max_memory: float = MAX_MEMORY) -> Labeling:
     True
     """
     check_model(model)
-    check_memory(max_memory)
+    check_positive("max_memory", max_memory)
     with suppress(TooWide):
         return Labeling.of(model, _eliminate_quickly(model, max_memory))
     search = _Search(model, max_memory)
@@ -89,11 +89,7 @@ def most_probable(model: Model, max_memory: float = MAX_MEMORY) -> Labeling:
 
 def _entries(model: Model) -> float:
     """Of all factors, if none shared its table."""
-    start, variables = model.factor_arrays[:2]
-    if (states := model.variables.common_cardinality) is not None:
-        return float((float(states) ** (start[1:] - start[:-1])).sum())
-    sizes = np.append(model.variables.cardinalities[variables], 1.0)
-    return float(np.multiply.reduceat(sizes, start[:-1].astype(np.intp)).sum())
+    return float(model.factor_arrays.sizes(model.variables.cardinalities).sum())
 
 
 def _eliminate_quickly(model: Model, max_memory: float) -> Ints:

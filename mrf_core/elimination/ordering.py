@@ -6,9 +6,10 @@ from itertools import count
 import numpy as np
 
 from .._numba.compiling import kernel
-from ..arrays import Floats, Ints, frozen, starts
+from ..arrays import Floats, Ints
 from ..errors import Refusal
-from .greedy import MAX_WIDTH, Graph, Order, Rule, eliminate_greedily
+from .graph import Graph, breadth_first, subgraph
+from .greedy import MAX_WIDTH, Order, Rule, eliminate_greedily
 
 # Effort is counted in edge look-ups, never in seconds, so that a model always gets the same order.
 _MOST_WORK = 60_000_000
@@ -88,9 +89,9 @@ def find_order(graph: Graph, max_memory: float, thorough: bool, most_cost: float
     size, part_size = graph.cardinalities.size, _FIRST_PART
     if 4 * part_size <= size:
         # A part is never wider than the whole, and shows in milliseconds that a megapixel grid is too wide.
-        nearest = _breadth_first(graph, _hub(graph))[0]
+        nearest = _nearest_first(graph, _hub(graph))[0]
         while 4 * part_size <= size:
-            order = _search(_subgraph(graph, nearest[:part_size]), max_memory, most_cost, _MOST_WORK // 20)
+            order = _search(subgraph(graph, nearest[:part_size]), max_memory, most_cost, _MOST_WORK // 20)
             if order.entries > max_memory:  # eight times over, which leaves room for a better order
                 raise TooWide(order.width, 8 * order.entries, max_memory, part=True)
             part_size *= 8
@@ -143,35 +144,14 @@ def _hub(graph: Graph) -> int:
 def _sweep_rank(graph: Graph, origin: int) -> Floats:
     """Each vertex's distance from a far end of the graph, scaled to below 1."""
     for _ in range(3):
-        nearest, reached, level = _breadth_first(graph, origin)
-        origin = int(nearest[reached - 1])
+        nearest, level = _nearest_first(graph, origin)
+        origin = int(nearest[np.append(level[nearest[1:]] == 1, True).argmax()])  # the last before a new root
     return level / (level.size + 1)
 
 
-def _breadth_first(graph: Graph, origin: int) -> tuple[Ints, int, Ints]:
-    """All vertices, nearest first within each component; how many `origin` reaches; and their levels."""
+def _nearest_first(graph: Graph, origin: int) -> tuple[Ints, Ints]:
     size = graph.cardinalities.size
-    queue, level = np.zeros((2, size), np.int64)
-    return queue, _visit(graph, origin, queue, level), level
-
-
-@kernel(lean=True)
-def _visit(graph: Graph, origin: int, queue: Ints, level: Ints) -> int:
-    size, done, end, reached = level.size, 0, 0, 0
-    for turn in range(size):
-        root = (origin + turn) % size
-        if not level[root]:
-            level[root], queue[end] = 1, root
-            end += 1
-        while done < end:
-            for position in range(graph.start[queue[done]], graph.start[queue[done] + 1]):
-                other = graph.neighbours[position]
-                if not level[other]:
-                    level[other], queue[end] = level[queue[done]] + 1, other
-                    end += 1
-            done += 1
-        reached = reached or end
-    return reached
+    return breadth_first(graph.start, graph.neighbours, np.append(np.arange(origin, size), np.arange(origin)))
 
 
 @kernel
@@ -197,16 +177,3 @@ def _core_degree(graph: Graph) -> int:
         if degree[vertex] > MAX_WIDTH:
             least = min(least, degree[vertex])
     return 0 if end == size else least
-
-
-def _subgraph(graph: Graph, kept: Ints) -> Graph:
-    renamed = np.full(graph.cardinalities.size, -1, np.int32)
-    renamed[kept] = np.arange(kept.size)
-    degrees = graph.start[kept + 1] - graph.start[kept]
-    ends = starts(degrees)
-    neighbours = renamed[
-        graph.neighbours[np.repeat(graph.start[kept] - ends[:-1], degrees) + np.arange(ends[-1])]
-    ]
-    return Graph(
-        starts(neighbours >= 0)[ends], neighbours[neighbours >= 0], frozen(graph.cardinalities[kept])
-    )

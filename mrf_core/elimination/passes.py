@@ -104,11 +104,8 @@ def _open(plan: Plan, tables: Tables, scratch: Scratch, variable: int, labels: I
     axis_of, wholes, reals, _ = scratch
     sizes, scope_start, scope_variables = plan.sizes, plan.scope_start, plan.scope_variables
     first_input, message = plan.bucket_start[variable], tables.start.size - sizes.size + variable
-    count, first, states = (
-        plan.bucket_start[variable + 1] - first_input,
-        scope_start[message],
-        sizes[variable],
-    )
+    count, first = plan.bucket_start[variable + 1] - first_input, scope_start[message]
+    states = sizes[variable]
     axes = scope_start[message + 1] - first
     inner, columns = 0, 1
     axis_of[variable] = axes
@@ -133,10 +130,8 @@ def _open(plan: Plan, tables: Tables, scratch: Scratch, variable: int, labels: I
             axis = axis_of[scope_variables[slot]]
             inputs[row, _STRIDES + axis] = plan.scope_strides[slot]
             within, between = within | (axis < inner), between | ((inner <= axis) & (axis < axes))
-        inputs[row, _SOURCE], inputs[row, _KIND] = (
-            source,
-            _OUTER if not within else _MIXED if between else _INNER,
-        )
+        inputs[row, _SOURCE] = source
+        inputs[row, _KIND] = _OUTER if not within else _MIXED if between else _INNER
         if not within:
             continue
         filled = 1

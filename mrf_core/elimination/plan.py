@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._numba.compiling import kernel
 from ..arrays import Bools, Ints, frozen
-from ..checks import check_number
-from ..errors import Refusal
+from ..checks import check_positive
 from ..model import Model
 from .buckets import fill_buckets, input_scopes, place_messages, stack_beliefs
-from .greedy import Graph
+from .graph import graph_of_scopes
 from .ordering import TooWide, find_order
 
 _LARGEST_REMEMBERED = 200_000  # slots and variables
@@ -52,18 +50,13 @@ def plan_for(
     model: Model, fixed: Bools, max_memory: float, thorough: bool = False, most_cost: float = np.inf
 ) -> Plan:
     """Recent structures are remembered, as a slider or a fit changes only the tables."""
-    check_memory(max_memory)
+    check_positive("max_memory", max_memory)
     cardinalities, factors = model.variables.cardinalities, model.factor_arrays
     sizes = np.where(fixed, np.int32(1), cardinalities)
     structure = cardinalities, sizes, factors.scope_variables, factors.scope_start
     small = sizes.size + factors.scope_variables.size <= _LARGEST_REMEMBERED
     make = _plan if small else _plan.__wrapped__
     return make(tuple(array.tobytes() for array in structure), max_memory, thorough, most_cost)
-
-
-def check_memory(max_memory: float) -> None:
-    if not check_number("max_memory", max_memory) > 0:
-        raise Refusal(f"max_memory is {max_memory}, but it must be a number of bytes above 0.")
 
 
 def forget_plans() -> None:
@@ -104,44 +97,3 @@ def _plan(structure: tuple[bytes, ...], max_memory: float, thorough: bool, most_
         most_states=int(sizes.max(initial=1)),
         most_inputs=int((buckets.start[1:-2] - buckets.start[:-3]).max(initial=1)),
     )
-
-
-def graph_of_scopes(sizes: Ints, scope_start: Ints, variables: Ints) -> Graph:
-    """Join the free variables that share a factor."""
-    arities = scope_start[1:] - scope_start[:-1]
-    neighbours = np.empty(int(arities @ arities) - variables.size, np.int32)
-    start, kept_start, listed_by = np.zeros((3, sizes.size + 2), np.int64)
-    kept = _join(sizes, scope_start, variables, start, kept_start, listed_by, neighbours)
-    return Graph(kept_start[:-1], neighbours[:kept], sizes)
-
-
-@kernel(lean=True)
-def _join(
-    sizes: Ints,
-    scope_start: Ints,
-    variables: Ints,
-    start: Ints,
-    kept_start: Ints,
-    listed_by: Ints,
-    neighbours: Ints,
-) -> int:
-    count, kept = sizes.size, 0  # `start` is shifted by one, so that filling leaves the true offsets
-    for factor in range(scope_start.size - 1):
-        for slot in range(scope_start[factor], scope_start[factor + 1]):
-            start[variables[slot] + 2] += scope_start[factor + 1] - scope_start[factor] - 1
-    for variable in range(count):
-        start[variable + 2] += start[variable + 1]
-    for factor in range(scope_start.size - 1):
-        for slot in range(scope_start[factor], scope_start[factor + 1]):
-            for other in range(scope_start[factor], scope_start[factor + 1]):
-                if other != slot:
-                    neighbours[start[variables[slot] + 1]] = variables[other]
-                    start[variables[slot] + 1] += 1
-    for variable in range(count):
-        for position in range(start[variable], start[variable + 1]):
-            other = neighbours[position]
-            if sizes[variable] > 1 and sizes[other] > 1 and listed_by[other] != variable + 1:
-                neighbours[kept], listed_by[other] = other, variable + 1
-                kept += 1
-        kept_start[variable + 1] = kept
-    return kept

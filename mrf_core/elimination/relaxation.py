@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, starts
+from ..arrays import Bools, Floats, Ints, spans, starts
 from ..model import FactorArrays, Model, Variables
 from .branching import Path
-from .dual import ROUNDING, Dual, end_dead_ends, join_parts, level, round_off, sweep, write_terms
+from .dual import ROUNDING, Dual, end_dead_ends, level, round_off, sweep, write_terms
+from .graph import connected_parts
 
 HUGE = 1e290  # no cutoff is higher, so that no sum of live terms overflows
 _MOST_STACKED = 2**28  # bytes; a search that goes deeper would never end
@@ -25,21 +26,14 @@ class Relaxation:
             self.over_scopes(each, variables)[incidence.factors] for each in (np.minimum, np.maximum)
         )
         links = np.empty((owner.size, 3), np.int64)
-        links[:, 0], links[:, 1], links[:, 2] = (
-            incidence.factors,
-            incidence.slots,
-            (first < owner) + 2 * (owner < last),
-        )
+        links[:, 0], links[:, 1] = incidence.factors, incidence.slots
+        links[:, 2] = (first < owner) + 2 * (owner < last)
         lent_start = starts(flat.cardinalities[variables])
 
         self._wholes = np.concatenate([flat.cardinalities, np.zeros(count, np.int64), arities])
         self._reals = np.zeros(flat.unary.size + lent_start[-1])
         beliefs, lent = self._reals[: flat.unary.size], self._reals[flat.unary.size :]
-        live, settled, unsettled = (
-            self._wholes[:count],
-            self._wholes[count : 2 * count],
-            self._wholes[2 * count :],
-        )
+        live, settled, unsettled = np.split(self._wholes, [count, 2 * count])
         first_states, owner = state_start[:-1].astype(np.intp), self.everyone.repeat(flat.cardinalities)
         lowest = np.minimum.reduceat(flat.unary, first_states)
         self._unary = flat.unary - np.where(lowest < np.inf, lowest, 0)[owner]
@@ -49,15 +43,9 @@ class Relaxation:
             states = np.argsort(2 * owner + dead, kind="stable").astype(np.int64)
             live[:] = np.maximum(live - np.bincount(owner[dead], minlength=count), 1)
         largest = int(self.over_scopes(np.multiply, live[variables]).max(initial=1))
-        arrays = (
-            state_start,
-            scope_start,
-            variables,
-            flat.scope_strides,
-            flat.table_start,
-            flat.weights,
-            flat.tables,
-        )
+        scopes = scope_start, variables, flat.scope_strides
+        tables = flat.table_start, flat.weights, flat.tables
+        fixed = state_start, *scopes, *tables, incidence.start, links, lent_start
         changing = (
             np.zeros(arities.size),
             states - state_start[owner],
@@ -67,23 +55,13 @@ class Relaxation:
             beliefs,
             lent,
         )
-        self.dual = Dual(
-            *arrays,
-            incidence.start,
-            links,
-            lent_start,
-            *changing,
-            np.empty(largest, np.int64),
-            np.empty(largest),
-        )
+        self.dual = Dual._make((*fixed, *changing, np.empty(largest, np.int64), np.empty(largest)))
         level(self.dual)
         self._scratch = np.empty(flat.cardinalities.max())
         self.bound, self.margin = 0.0, margin
-        self.cutoff = (
-            min(cutoff - float(flat.constant + lowest.sum() + self.dual.floor.sum()), HUGE)
-            if cutoff < HUGE
-            else HUGE
-        )
+        self.cutoff = HUGE
+        if cutoff < HUGE:
+            self.cutoff = min(cutoff - float(flat.constant + lowest.sum() + self.dual.floor.sum()), HUGE)
         self.best: Ints | None = None
 
     @property
@@ -141,15 +119,9 @@ class Relaxation:
 
     def parts(self, factors: Bools) -> Ints:
         """A number for each variable, which those that `factors` connect share."""
-        dual, part = self.dual, self.everyone.copy()
-        join_parts(
-            dual.scope_start,
-            dual.scope_variables,
-            np.flatnonzero(factors).astype(np.int64),
-            dual.settled,
-            part,
+        return connected_parts(
+            self.dual.scope_start, self.dual.scope_variables, factors, self.dual.settled > 0
         )
-        return part
 
     def live_entries(self) -> Ints:
         """Of each factor."""
@@ -159,11 +131,10 @@ class Relaxation:
         """The terms within some unsettled variables, whose states there are the ranks of their live ones."""
         dual, within = self.dual, self.within(variables)
         live, first, factors = dual.live[variables], dual.state_start[:-1][variables], np.flatnonzero(within)
-        sizes, ends = np.concatenate([live, self.live_entries()[factors]]), starts(live)
-        tables, first = np.empty(sizes.sum()), first.repeat(live)
-        ranks = np.arange(ends[-1]) - ends[:-1].repeat(live)
-        tables[: ends[-1]] = dual.beliefs[first + dual.states[first + ranks]]
-        write_terms(dual, factors.astype(np.int64), tables[ends[-1] :])
+        sizes, places = np.concatenate([live, self.live_entries()[factors]]), spans(first, live)
+        tables = np.empty(sizes.sum())
+        tables[: places.size] = dual.beliefs[first.repeat(live) + dual.states[places]]
+        write_terms(dual, factors.astype(np.int64), tables[places.size :])
         scopes = self.variables_of(within)
         scopes = np.concatenate([np.arange(live.size), (variables.cumsum() - 1)[scopes[variables[scopes]]]])
         arities = np.concatenate([np.ones_like(live), dual.unsettled[factors]])

@@ -49,10 +49,8 @@ class Tree(KeepsReadOnly):
         count, self._factors = plan.sizes.size, factors.weights.size
         self._fixed = np.maximum(fixed, 0)
         shift, scale = np.zeros((2, self._factors + count)), np.ones(self._factors + count)
-        self._offset, self._factor_start = (
-            np.zeros(self._factors, np.int64),
-            np.zeros(self._factors + 1, np.int64),
-        )
+        self._offset = np.zeros(self._factors, np.int64)
+        self._factor_start = np.zeros(self._factors + 1, np.int64)
         found = shift, scale, self._offset, self._factor_start
         floor, span = _survey(model.variables.cardinalities, plan.sizes, self._fixed, factors, *found)
 

@@ -96,12 +96,8 @@ def _drop_repeats(text: Ints, recent: Ints, line: Ints, index: Ints) -> tuple[in
             for offset in range(0 if differences else size):
                 differences += line[np.uint64(recent[row, 0] + offset)] != line[np.uint64(length + offset)]
             if differences:
-                recent[row, 0], recent[row, 1], recent[row, 2], line[length + size] = (
-                    length,
-                    size,
-                    distinct,
-                    32,
-                )
+                recent[row, 0], recent[row, 1] = length, size
+                recent[row, 2], line[length + size] = distinct, 32
                 length, distinct = length + size + 1, distinct + 1
             index[np.uint64(count)] = recent[row, 2]
             count, size, key = count + 1, 0, 0

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._numba.compiling import kernel
-from ..arrays import Bools, Floats, Ints, energies_of, starts
+from ..arrays import Bools, Floats, Ints, energies_of, spans, starts
 from ..errors import Refusal
 from ..model import FactorArrays, Model, Variables
 from ..model.model import check_model
@@ -129,15 +129,11 @@ def write_uai(model: Model, file: File, *, log_potentials: bool | None = None) -
     """
     cardinalities, factors = check_model(model).variables.cardinalities, model.factor_arrays
     scope_start, variables = factors.scope_start, factors.scope_variables
-    arities, sizes = np.diff(scope_start), np.ones(factors.weights.size, np.int64)
-    firsts = scope_start[:-1][arities > 0].astype(np.intp)
-    sizes[arities > 0] = np.multiply.reduceat(cardinalities[variables], firsts)
-    ends = starts(sizes)
-    entries = np.repeat(factors.table_start - ends[:-1], sizes) + np.arange(ends[-1])
-    energies = factors.tables[entries] * np.repeat(factors.weights, sizes)
+    arities, sizes = np.diff(scope_start), factors.sizes(cardinalities)
+    energies = factors.tables[spans(factors.table_start, sizes)] * factors.weights.repeat(sizes)
     logs = _holds_logs(file, log_potentials)
     if not logs and (wrong := _first((np.abs(energies) > _MAX_ENERGY) & (energies != np.inf))) is not None:
-        first, end = scope_start[_owner(ends, wrong) :][:2]
+        first, end = scope_start[_owner(starts(sizes), wrong) :][:2]
         names = [model.variables[index] for index in variables[first:end]]
         raise Refusal(
             f"The factor on {names!r} has an energy of {energies[wrong]:g}. A UAI file holds exp(−energy), "

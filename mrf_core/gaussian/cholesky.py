@@ -176,12 +176,8 @@ def _factorise(
 def _add_products(total: Floats, panel: Floats, height: int, columns: int) -> None:
     """Add each column times its own first entry. Four at a time, or memory would set the pace."""
     for k in range(0, columns - 3, 4):
-        a, b, c, d = (
-            panel[k * height :],
-            panel[(k + 1) * height :],
-            panel[(k + 2) * height :],
-            panel[(k + 3) * height :],
-        )
+        a, b = panel[k * height :], panel[(k + 1) * height :]
+        c, d = panel[(k + 2) * height :], panel[(k + 3) * height :]
         at_a, at_b, at_c, at_d = a[0], b[0], c[0], d[0]
         for s in range(total.size):
             total[s] += at_a * a[s] + at_b * b[s] + at_c * c[s] + at_d * d[s]

@@ -11,7 +11,8 @@ from ..elimination.ordering import TooWide
 from ..elimination.tree import MAX_MEMORY
 from ..errors import Refusal
 from ..streams import OwnStream
-from .field import Conditional, GaussianField, check_dense_size
+from .conditional import Conditional
+from .field import GaussianField, check_dense_size
 from .matrix import Matrix, product
 from .moments import Moments
 
@@ -50,10 +51,8 @@ class GaussianExact(Moments, OwnStream):
     def __init__(
         self, field: GaussianField, temperature: float = 1.0, max_memory: float = MAX_MEMORY
     ) -> None:
-        self._temperature, self._max_memory = (
-            check_temperature(temperature),
-            check_positive("max_memory", max_memory),
-        )
+        self._temperature = check_temperature(temperature)
+        self._max_memory = check_positive("max_memory", max_memory)
         self._free = free = Conditional(field, max_memory)
         self.variables = field.variables
         self.mean = frozen(free.with_evidence(_solve(free, max_memory)))

@@ -14,7 +14,8 @@ from ..frames import NamedRows
 from ..model import Variables
 from ..sampling.walk import seed_for
 from ..solver import Solver
-from .field import Conditional, GaussianField
+from .conditional import Conditional
+from .field import GaussianField
 from .matrix import Matrix
 from .moments import Moments
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._numba.compiling import kernel
 from ..arrays import Bools, Floats, Ints, frozen, starts
+from ..elimination.graph import breadth_first
 
 _MARGIN = 1e-6  # by which a row is dominant beyond any rounding
 
@@ -57,7 +58,11 @@ class Matrix(NamedTuple):
         if not (pull <= 1 + 4 * np.finfo(float).eps).all():
             return False
         strict = pull < 1 - _MARGIN
-        return bool(strict.all()) or breadth_first(self, strict).size == strict.size
+        return bool(strict.all()) or self.reached_from(np.flatnonzero(strict)).size == strict.size
+
+    def reached_from(self, roots: Ints) -> Ints:
+        """Every variable that has a path to a root, each after the one that it was reached from."""
+        return breadth_first(self.start, self.neighbours, roots)[0]
 
 
 @kernel
@@ -69,21 +74,3 @@ def product(matrix: Matrix, x: Floats) -> Floats:
             total += matrix.couplings[k] * x[np.uint32(matrix.neighbours[k])]
         result[i] = total
     return result
-
-
-@kernel
-def breadth_first(matrix: Matrix, roots: Bools) -> Ints:
-    """Every variable that has a path to a root, each after the one that it was reached from."""
-    order, reached = np.empty(roots.size, np.int32), np.zeros(roots.size, np.bool_)
-    visited = count = 0
-    for root in range(roots.size):
-        if roots[root] and not reached[root]:
-            order[count], reached[root] = root, True
-            count += 1
-        while visited < count:
-            for k in range(matrix.start[order[visited]], matrix.start[order[visited] + 1]):
-                if not reached[matrix.neighbours[k]]:
-                    order[count], reached[matrix.neighbours[k]] = matrix.neighbours[k], True
-                    count += 1
-            visited += 1
-    return order[:count]

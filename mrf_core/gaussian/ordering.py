@@ -45,11 +45,8 @@ def minimum_degree(matrix: Matrix, most_entries: int) -> tuple[Ints, Ints, Ints]
     for i in range(n - 1, -1, -1):
         if not hub[i]:
             _link(after, before, i, n + end[i] - start[i])
-    fronts, front_start, pivots = (
-        np.empty(4 * n, np.int32),
-        np.zeros(n + 2, np.int64),
-        np.zeros(n + 1, np.int64),
-    )
+    fronts, front_start = np.empty(4 * n, np.int32), np.zeros(n + 2, np.int64)
+    pivots = np.zeros(n + 1, np.int64)
     clique, count, used, entries, least, left = np.empty(n, np.int64), 0, 0, 0, 0, n
     while least < n and entries <= most_entries:
         pivot = after[n + least]

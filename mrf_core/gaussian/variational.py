@@ -11,9 +11,10 @@ from ..arrays import Floats, Ints, frozen
 from ..errors import Refusal
 from ..model import Variables
 from ..variational.iteration import TOLERANCE, FixedPoint, check_damping
-from .field import Conditional, GaussianField
+from .conditional import Conditional
+from .field import GaussianField
 from .gibbs import redraw, starting_values
-from .matrix import Matrix, breadth_first
+from .matrix import Matrix
 from .moments import Moments
 
 _SETTLING_SWEEPS = 5
@@ -89,10 +90,8 @@ class _GaussianIteration(FixedPoint):
     def result(self) -> GaussianApproximation:
         """The present beliefs."""
         free, log_det = self._free, self._log_det()
-        mean, variance = (
-            frozen(free.with_evidence(self._means)),
-            free.with_zeros(self.temperature / self._precisions),
-        )
+        mean = frozen(free.with_evidence(self._means))
+        variance = free.with_zeros(self.temperature / self._precisions)
         log_z = None if log_det is None else free.log_z(mean, log_det, self.temperature)
         progress = self.converged, self.diverged, self.iterations
         return GaussianApproximation(self._method, free.field.variables, mean, variance, log_z, *progress)
@@ -191,7 +190,7 @@ class GaussianPropagation(_GaussianIteration):
         super().__init__(field, temperature, tolerance, None)
         matrix = self._free.matrix
         self._damping = check_damping(damping) or 0.0
-        outward = breadth_first(matrix, np.ones(self._means.size, np.bool_))
+        outward = matrix.reached_from(self._order)
         self._order = np.concatenate([outward[::-1], outward])
         self._mirror = matrix.mirror().astype(np.int64)
         self._messages = np.zeros((matrix.couplings.size, 2))  # into the row's variable, from the column's

@@ -321,9 +321,7 @@ class Fitter(Trainer):
         tables, (rows, shares, _) = self._tables, self._data
         self._completed = Completed(rows, shares, max(count, DRAWN_CELLS // max(1, rows.shape[1])))
         self._rounds = self._completed.rounds(error=1e-4)
-        self._penalty *= (
-            tables.arities
-        )  # an entry is in one conditional for each variable, so it pays for each
+        self._penalty *= tables.arities  # an entry pays once for each conditional that it is in
         if is_dense(tables.model(self.parameters), len(rows)) and (own := tables.own_tables()) is not None:
             means = frequencies(self._variables, rows, shares, 1e-9)
             self._centring = Centring(self._variables, means, own, least_norm=not self._penalty.any())
@@ -338,10 +336,8 @@ class Fitter(Trainer):
 
     def _likelihood_loss(self, energies: Floats) -> tuple[float, Floats, Floats]:
         model = self._tables.model(energies)
-        answer, (score, seen) = (
-            exact(model, 1, self._max_memory),
-            self._expectation(model.factor_arrays.tables),
-        )
+        answer = exact(model, 1, self._max_memory)
+        score, seen = self._expectation(model.factor_arrays.tables)
         gradient = seen - self._tables.gather(answer.factor_marginals)
         return self._penalised(energies, answer.log_z - score, gradient, seen)
 

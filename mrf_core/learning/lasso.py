@@ -4,15 +4,13 @@ from collections import deque
 
 import numpy as np
 
-from ..arrays import Floats, Ints, frozen
+from ..arrays import Floats, Ints, frozen, spans
 from ..elimination import TooWide, exact
 from ..model import FactorArrays, Model, Variables
 from .centring import Centring
 from .data import MISSING, distinct_rows
 from .pseudo import DRAWN_CELLS, Completed, frequencies
 from .quasi_newton import QuasiNewton
-from .regressions import Regressions
-from .statistics import entries_of
 
 _MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
 _QUICK_MEMORY = 2**25  # bytes
@@ -37,7 +35,7 @@ class GroupLasso:
             distinct, shares, len(rows) * int(np.clip(DRAWN_CELLS // rows.size, 1, _MOST_COPIES))
         )
         self._rng = rng
-        self._regressions = Regressions(variables, self._data.rows, self._data.seen, self._data.shares)
+        self._regressions = self._data.regressions(variables)
 
         first, second = np.triu_indices(count, 1)
         scopes = np.append(np.arange(count), np.column_stack([first, second]))
@@ -65,9 +63,7 @@ class GroupLasso:
         for _ in range(max(1, self._data.rounds(error))):
             if self._data.fraction:
                 self._data.draw(self.model(), 3, self._rng)
-                self._regressions = Regressions(
-                    self._variables, self._data.rows, self._data.seen, self._data.shares
-                )
+                self._regressions = self._data.regressions(self._variables)
             self._plain = self._descend(self._plain, penalty * self._unit, _PILOT)
             strengths = self._norms(self._plain) * self._stiffness * self._shown / self._noise
             relief = 1 + strengths / (_RELIEF * penalty) if penalty else 1
@@ -78,7 +74,7 @@ class GroupLasso:
         """With a table for each variable, and one for each edge that is kept."""
         factors, kept = self._factors_at(self._point), (self._norms(self._point) > 0) | (self._unit == 0)
         arities = np.diff(factors.scope_start).astype(np.intp)
-        tables = factors.tables[entries_of(factors.table_start[kept], self._sizes[kept])]
+        tables = factors.tables[spans(factors.table_start[kept], self._sizes[kept])]
         scopes = factors.scope_variables[kept.repeat(arities)]
         return Model.from_arrays(
             self._variables, FactorArrays.pack(arities[kept], scopes, self._sizes[kept], tables)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._numba.compiling import kernel
-from ..arrays import Floats, Ints, starts
+from ..arrays import Floats, Ints, spans, starts
 
 _kernel = kernel(fastmath={"contract", "reassoc"})
 
@@ -18,15 +18,9 @@ class Features(NamedTuple):
     value: Floats
 
     def of(self, tokens: Ints) -> "Features":
-        entries, start = spans(self.start, tokens)
-        return Features(start, self.column[entries], self.value[entries])
-
-
-def spans(start: Ints, chosen: Ints) -> tuple[Ints, Ints]:
-    """The ranges start[i]:start[i + 1] of the chosen i, end to end, and where each then starts."""
-    lengths = start[chosen + 1] - start[chosen]
-    packed = starts(lengths)
-    return np.repeat(start[chosen] - packed[:-1], lengths.astype(np.intp)) + np.arange(packed[-1]), packed
+        lengths = self.start[tokens + 1] - self.start[tokens]
+        entries = spans(self.start[tokens], lengths)
+        return Features(starts(lengths), self.column[entries], self.value[entries])
 
 
 @_kernel

@@ -12,7 +12,7 @@ from ..model import FactorArrays, Model, Variables
 from ..model.flat import Flat, Incidence
 from .data import MISSING
 from .regressions import Regressions
-from .statistics import batches, count_entries, entry_of, table_sizes
+from .statistics import batches, count_entries, entry_of
 
 Loss = Callable[[FactorArrays], tuple[float, Floats]]
 
@@ -33,14 +33,14 @@ class Completed:
         copies = np.where(gappy, np.ceil(shares * draws * (1 - 1e-9)), 1).astype(np.intp)
         order = np.argsort(gappy, kind="stable")
         self.origin = order.repeat(copies[order])
-        self.rows, self.seen, self.shares = (
-            rows[self.origin],
-            ~gaps[self.origin],
-            (shares / copies)[self.origin],
-        )
+        self.rows, self.seen = rows[self.origin], ~gaps[self.origin]
+        self.shares = (shares / copies)[self.origin]
         # Each round of EM leaves about the missing fraction of the error.
         self.fraction = float(shares @ gaps.mean(axis=1)) if gappy.any() else 0.0
         self.rows[~self.seen] = 0
+
+    def regressions(self, variables: Variables) -> Regressions:
+        return Regressions(variables, self.rows, self.seen, self.shares)
 
     def rounds(self, error: float) -> int:
         """How many times to draw and fit, to be left with this share of the first error."""
@@ -56,10 +56,8 @@ class Completed:
 
 def frequencies(variables: Variables, rows: Ints, shares: Floats, prior: float) -> Floats:
     """Each state's share of its column's seen cells, after adding `prior` to its weight."""
-    first, columns = (
-        variables.state_start[:-1].astype(np.intp),
-        zip(rows.T, variables.cardinalities, strict=True),
-    )
+    first = variables.state_start[:-1].astype(np.intp)
+    columns = zip(rows.T, variables.cardinalities, strict=True)
     counts = prior + np.concatenate(
         [np.bincount(cells + 1, shares, states + 1)[1:] for cells, states in columns]
     )
@@ -73,7 +71,7 @@ def pseudo_loss(model: Model, data: Completed, at: Ints) -> tuple[Loss, Floats]:
     """
     factors = model.factor_arrays
     if is_dense(model, len(data.rows)):
-        regressions = Regressions(model.variables, data.rows, data.seen, data.shares)
+        regressions = data.regressions(model.variables)
         return regressions, regressions.counts(factors)
     counts = count_entries(factors, model.variables, data.rows, data.shares, at[data.origin])
     return partial(_factor_by_factor, model, data), counts
@@ -85,7 +83,7 @@ def is_dense(model: Model, rows: int) -> bool:
     arities = np.diff(factors.scope_start)
     if model.observed or not arities.size or not 1 <= arities.min() <= arities.max() <= 2:
         return False
-    entries = int(table_sizes(factors, variables.cardinalities).sum())
+    entries = int(factors.sizes(variables.cardinalities).sum())
     matrix = int(variables.state_start[-1] - len(variables)) ** 2
     return 0 < matrix < min(rows, 32) * entries and bool(factors.tables.max() < np.inf)
 

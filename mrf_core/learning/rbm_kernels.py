@@ -60,12 +60,8 @@ def _add_listed(totals: Singles, table: Singles, lists: Ints, counts: Ints) -> N
     for row in range(totals.shape[0]):
         total, listed, whole = totals[row], lists[row], counts[row] // 4 * 4
         for at in range(0, whole, 4):  # four at once, to store a quarter as often
-            a, b, c, d = (
-                table[listed[at]],
-                table[listed[at + 1]],
-                table[listed[at + 2]],
-                table[listed[at + 3]],
-            )
+            a, b = table[listed[at]], table[listed[at + 1]]
+            c, d = table[listed[at + 2]], table[listed[at + 3]]
             for column in range(width):
                 total[column] += (a[column] + b[column]) + (c[column] + d[column])
         for at in range(whole, counts[row]):

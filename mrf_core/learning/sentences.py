@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, starts
+from ..arrays import Floats, Ints, spans, starts
 from ..errors import Refusal
 from .data import as_numbers, column_labels
-from .linear import AdaGrad, Features, spans
+from .linear import AdaGrad, Features
 from .words import FEATURES_PER_WORD, split_words, word_features
 
 Tag = Any  # a string; with feature arrays, also an integer
@@ -63,8 +63,9 @@ class Text(NamedTuple):
         return self.starts.size - 1
 
     def batch(self, chosen: Ints) -> Batch:
-        tokens, packed = spans(self.starts, chosen)
-        return Batch(self.table.of(self.rows[tokens]), self.tags[tokens], packed)
+        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        tokens = spans(self.starts[chosen], lengths)
+        return Batch(self.table.of(self.rows[tokens]), self.tags[tokens], starts(lengths))
 
 
 class WordReader:
@@ -131,10 +132,8 @@ class ArrayReader:
             np.bincount(index, each) for each in (table.value != 0, table.value, table.value**2)
         )
         common = (uses > tokens / 2) & (np.arange(self.size) < self._width)
-        centres, mean_squares = (
-            common * sums / tokens,
-            squares / np.where(common, tokens, np.maximum(uses, 1)),
-        )
+        centres = common * sums / tokens
+        mean_squares = squares / np.where(common, tokens, np.maximum(uses, 1))
         units = np.sqrt(np.maximum(mean_squares - centres**2, 1e-12 * mean_squares))
         # The steps of all a token's features add up in its scores, so many must each take shorter ones.
         pace = min(1.0, (FEATURES_PER_WORD * tokens / index.size) ** 0.5)

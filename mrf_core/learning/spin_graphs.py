@@ -10,7 +10,7 @@ from ..checks import Seed, as_floats, as_generator, check_count, check_positive
 from ..copying import KeepsReadOnly
 from ..elimination import exact
 from ..errors import Refusal
-from ..model import FactorArrays, Model, Variables
+from ..model import Model, pairwise
 from ..model.labelled import in_order
 from .data import as_numbers
 
@@ -58,11 +58,8 @@ class SpinGraph(KeepsReadOnly):
 
     def model(self) -> Model:
         """The same distribution, over variables 0, 1, 2, …"""
-        nodes = self.fields.size
-        arities = np.repeat([1, 2], [nodes, len(self.edges)])
-        tables = np.append(np.outer(self.fields, [1, -1]), np.outer(self.couplings, [-1, 1, 1, -1]))
-        factors = FactorArrays.pack(arities, np.append(np.arange(nodes), self.edges), 2**arities, tables)
-        return Model.from_arrays(Variables(np.full(nodes, 2)), factors)
+        tables = self.couplings[:, None, None] * [[-1, 1], [1, -1]]
+        return pairwise(np.outer(self.fields, [1, -1]), self.edges, tables)
 
     @cached_property
     def marginals(self) -> Floats:

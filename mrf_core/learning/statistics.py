@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._numba.compiling import helper, kernel
-from ..arrays import Floats, Ints, frozen, starts
+from ..arrays import Floats, Ints, frozen
 from ..copying import KeepsReadOnly
 from ..elimination import TooWide
 from ..elimination.tree import Tree
@@ -18,19 +18,6 @@ _BATCH = 2**21  # table entries that a batch of rows may touch
 
 class ImpossibleRow(Refusal):
     """A row that has probability zero."""
-
-
-def table_sizes(factors: FactorArrays, cardinalities: Ints) -> Ints:
-    sizes = np.ones(factors.weights.size, np.int64)
-    owners = np.repeat(np.arange(sizes.size), np.diff(factors.scope_start).astype(np.intp))
-    np.multiply.at(sizes, owners, cardinalities[factors.scope_variables].astype(np.int64))
-    return sizes
-
-
-def entries_of(table_start: Ints, sizes: Ints) -> Ints:
-    """Where each entry of these tables lies, with the tables laid end to end."""
-    offsets = starts(sizes)
-    return np.arange(offsets[-1]) + np.repeat(table_start - offsets[:-1], sizes.astype(np.intp))
 
 
 def batches(count: int, work: int) -> list[slice]:
@@ -112,7 +99,7 @@ class Expectation(KeepsReadOnly):
     ) -> None:
         self._factors, self._cardinalities, self._max_memory = factors, variables.cardinalities, memory
         self._seen = count_entries(factors, variables, rows, shares, at)
-        self._entries = int(table_sizes(factors, variables.cardinalities).sum() + variables.state_start[-1])
+        self._entries = int(factors.sizes(variables.cardinalities).sum() + variables.state_start[-1])
         gappy = np.flatnonzero((rows == MISSING).any(axis=1))
         self._rows, self._shares, self._at = rows, shares, at
         self._batches = [self._batch(gappy[batch]) for batch in batches(gappy.size, self._entries)]

@@ -12,7 +12,6 @@ from ..special import entr, logsumexp
 from .columns import as_variables
 from .lasso import GroupLasso
 from .pseudo import Completed
-from .regressions import Regressions
 from .statistics import batches
 
 _FOLDS = 5
@@ -169,15 +168,12 @@ class _Fold:
         self._lasso.fit(penalty * np.sqrt(all_rows / self._trained_on), error=0.2)
         model, data = self._lasso.model(), self._held_out
         data.draw(model, 3, np.random.default_rng(self._seed))  # the same luck at every penalty
-        surprises = Regressions(model.variables, data.rows, data.seen, data.shares).surprises(
-            model.factor_arrays
-        )
+        surprises = data.regressions(model.variables).surprises(model.factor_arrays)
         surprises[~data.seen] = 0
         # The draws have seen xᵢ, and would give it away. But their mean 1/P is 1/P(xᵢ | the rest seen).
         draws = surprises[data.whole :].reshape(-1, _DRAWS, surprises.shape[1])
-        return -np.concatenate([surprises[: data.whole], logsumexp(draws, axis=1) - np.log(_DRAWS)]).sum(
-            axis=1
-        )
+        gappy = logsumexp(draws, axis=1) - np.log(_DRAWS)
+        return -np.concatenate([surprises[: data.whole], gappy]).sum(axis=1)
 
 
 def _chow_liu(variables: Variables, rows: Ints) -> Model:

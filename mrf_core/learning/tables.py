@@ -4,11 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, frozen, starts
+from ..arrays import Bools, Floats, Ints, frozen, spans, starts
 from ..copying import KeepsReadOnly
 from ..errors import Refusal
 from ..model import FactorArrays, Model
-from .statistics import entries_of, table_sizes
 
 
 class Tables(KeepsReadOnly):
@@ -25,11 +24,9 @@ class Tables(KeepsReadOnly):
                 "factor whose zeros forbid the wrong parity."
             )
         self._model, given, ties = model, model.factor_arrays, model.ties
-        self.sizes = sizes = table_sizes(given, model.variables.cardinalities).astype(np.intp)
-        leader, tied = (
-            np.arange(ties.size),
-            np.flatnonzero(ties >= 0),
-        )  # the first factor with each one's table
+        self.sizes = sizes = given.sizes(model.variables.cardinalities).astype(np.intp)
+        leader = np.arange(ties.size)  # the first factor with each one's table
+        tied = np.flatnonzero(ties >= 0)
         _, first, tie = np.unique(ties[tied], return_index=True, return_inverse=True)
         leader[tied] = tied[first][tie]
         leads = leader == np.arange(ties.size)
@@ -41,7 +38,7 @@ class Tables(KeepsReadOnly):
         hard, table_start = np.zeros(own_sizes.sum()), self._starts[self._table_of].astype(np.int64)
         self.blank = FactorArrays(given.scope_start, given.scope_variables, table_start, weights, hard)
         if given.tables.max(initial=0) == np.inf:
-            is_zero = given.tables[entries_of(given.table_start, sizes)] == np.inf
+            is_zero = given.tables[spans(given.table_start, sizes)] == np.inf
             hard[self._sources[is_zero]] = np.inf
             if (differs := is_zero != np.isinf(hard)[self._sources]).any():
                 scope = model.factors[np.searchsorted(np.cumsum(sizes), differs.argmax(), "right")].scope
@@ -100,7 +97,7 @@ class Tables(KeepsReadOnly):
 
     @cached_property
     def _sources(self) -> Ints:
-        return entries_of(self.blank.table_start, self.sizes).astype(np.intp)
+        return spans(self.blank.table_start, self.sizes).astype(np.intp)
 
 
 class _Pruned(Model):

@@ -47,6 +47,12 @@ class FactorArrays(NamedTuple):
         _, variables, _, weights, tables = zip(*parts, strict=True)
         return cls._make(map(np.concatenate, (scope_start, variables, table_start, weights, tables)))
 
+    def sizes(self, cardinalities: Ints) -> Ints:
+        """The entries of each factor's table."""
+        first = self.scope_start[:-1].astype(np.intp)
+        states = np.append(cardinalities[self.scope_variables], 1)
+        return np.where(first < self.scope_start[1:], np.multiply.reduceat(states, first, dtype=np.int64), 1)
+
     def frozen(self) -> "FactorArrays":
         """The same arrays, made read-only."""
         return FactorArrays._make(map(frozen, self))
@@ -146,11 +152,8 @@ def _fold(
     weights = np.empty(count)
     constant, kept, slots = 0.0, 0, 0
     for factor in range(count):
-        first, table, weight = (
-            factors.scope_start[factor],
-            factors.table_start[factor],
-            factors.weights[factor],
-        )
+        first, table = factors.scope_start[factor], factors.table_start[factor]
+        weight = factors.weights[factor]
         arity = factors.scope_start[factor + 1] - first
         if arity == 0:
             constant += weight * factors.tables[table]

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..checks import as_floats
+from ..arrays import Floats, Ints
+from ..checks import as_cells, as_floats
 from ..errors import Refusal
 from .variables import Variables, listed
 
@@ -56,6 +56,29 @@ def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
     missing = next((name for name in names if _as_text(name) not in entries), None)
     missing = next((name for name in names if name not in labels), None) if missing is None else missing
     raise Refusal(f"There is no {what} {missing!r}: the labels are {listed(labels)}. Use {listed(names)}.")
+
+
+def as_labels(assignment: Any, variables: Variables, observed: Mapping[int, int]) -> Ints:
+    """Every variable's state index. Names may leave out the `observed`."""
+    items = labelled_items(assignment)
+    if getattr(assignment, "ndim", 1) > 1:  # the labels of a grid's data frame are only its coordinates
+        items = None
+    if items is not None and (
+        isinstance(assignment, Mapping) or (observed and all(name in variables for name, _ in items))
+    ):
+        states = {**observed, **indexed_states(assignment, variables)}
+        missing = next((index for index in range(len(variables)) if index not in states), None)
+        if missing is not None:
+            raise Refusal(f"The assignment gives no state for variable {variables[missing]!r}.")
+        return np.array([states[index] for index in range(len(variables))], dtype=np.int32)
+    entries = None if items is None else in_order(assignment, variables, "entry")
+    cells = as_cells(assignment) if entries is None else np.fromiter(entries, object)
+    if cells.shape not in (variables.shape, (len(variables),)):
+        raise Refusal(
+            f"Expected a dict, or whole-number state indices of shape {variables.shape}; "
+            f"got {cells.dtype} of shape {cells.shape}."
+        )
+    return variables.state_indices(cells.reshape(1, cells.size), by_name=False, name_rows=False)[0]
 
 
 def as_table(name: str, values: Any, variables: Variables, scope: list[int]) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, frozen
-from ..checks import as_cells, check_energies, check_potentials
+from ..checks import check_energies, check_potentials
 from ..copying import KeepsReadOnly
 from ..errors import Refusal
 from .display import SHOWN_ROWS, html_graph, html_table
@@ -27,7 +27,7 @@ from .flat import (
     total_energy,
 )
 from .grid_terms import GridTerms, grid_energy
-from .labelled import as_table, in_order, indexed_states, labelled_items
+from .labelled import as_labels, as_table, indexed_states
 from .parities import Parities, ParityBuffer, read_checks
 from .ties import Ties
 from .variables import Variables
@@ -163,9 +163,8 @@ class Model(KeepsReadOnly):
         """
         bits: Any = scope.tolist() if type(scope) is np.ndarray else scope
         try:  # a code has thousands of checks, and looking up each bit would take longer than decoding
-            are_indices = type(bits) is list and len(self.variables.plain_bits.intersection(bits)) == len(
-                bits
-            )
+            plain = self.variables.plain_bits
+            are_indices = type(bits) is list and len(plain.intersection(bits)) == len(bits)
         except TypeError:  # unhashable
             are_indices = False
         if not are_indices:
@@ -259,25 +258,7 @@ class Model(KeepsReadOnly):
 
     def labels(self, assignment: Mapping[Any, Any] | ArrayLike) -> Ints:
         """A checked, fresh, one-dimensional int32 array of state indices. A dict may omit the evidence."""
-        variables, items = self.variables, labelled_items(assignment)
-        if getattr(assignment, "ndim", 1) > 1:  # the labels of a grid's data frame are only its coordinates
-            items = None
-        if items is not None and (
-            isinstance(assignment, Mapping) or (self.observed and all(name in variables for name, _ in items))
-        ):
-            states = {**self.observed, **indexed_states(assignment, variables)}
-            missing = next((index for index in range(len(variables)) if index not in states), None)
-            if missing is not None:
-                raise Refusal(f"The assignment gives no state for variable {variables[missing]!r}.")
-            return np.array([states[index] for index in range(len(variables))], dtype=np.int32)
-        entries = None if items is None else in_order(assignment, variables, "entry")
-        cells = as_cells(assignment) if entries is None else np.fromiter(entries, object)
-        if cells.shape not in (variables.shape, (len(variables),)):
-            raise Refusal(
-                f"Expected a dict, or whole-number state indices of shape {variables.shape}; "
-                f"got {cells.dtype} of shape {cells.shape}."
-            )
-        return variables.state_indices(cells.reshape(1, cells.size), by_name=False, name_rows=False)[0]
+        return as_labels(assignment, self.variables, self.observed)
 
     def impossible(self) -> Refusal:
         """The error for a solver to raise once it has shown that Z = 0."""
@@ -291,6 +272,13 @@ class Model(KeepsReadOnly):
     def evidence(self) -> dict[Any, Any]:
         """The observed variables and their states, by name."""
         return {self.variables[i]: self.variables.states(i)[state] for i, state in self.observed.items()}
+
+    def known_states(self) -> Ints:
+        """The state of each variable that is observed or has only one, and −1 for the rest."""
+        known = np.where(self.variables.cardinalities == 1, np.int32(0), np.int32(-1))
+        if self.observed:
+            known[list(self.observed)] = list(self.observed.values())
+        return known
 
     @property
     def factors(self) -> list[Factor]:

@@ -158,10 +158,8 @@ class Annealer(Solver):
                 chain.sweep()
                 self._note(chain.sweep_length)
             return self
-        record, before = (
-            Record(np.array([self.energy, self.best.energy]), self.best.labels.flatten()),
-            chain.sweeps,
-        )
+        record = Record(np.array([self.energy, self.best.energy]), self.best.labels.flatten())
+        before = chain.sweeps
         try:
             chain.run(int(n), self.schedule[min(self.sweeps, self.schedule.size - 1) :], record)
         finally:  # after Ctrl-C too, the best state so far is kept

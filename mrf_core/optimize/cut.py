@@ -1,12 +1,9 @@
 """The exact minimum of a binary submodular pairwise model, by one minimum cut."""
 
-from typing import Self
-
 import numpy as np
 
 from .._numba.compiling import kernel
 from ..arrays import Floats, Ints
-from ..checks import check_count
 from ..model import Labeling, Model
 from ..solver import Solver
 from .networks import Choices
@@ -53,12 +50,6 @@ class GraphCut(Solver):
                 raise self.model.impossible()
             self._minimum = minimum
         return self._minimum
-
-    def sweep(self, n: int = 1) -> Self:
-        """One sweep is the one step."""
-        if check_count("n", n):
-            self.step()
-        return self
 
     def result(self) -> Labeling:
         """The minimum. No answer comes before it, so this makes the cut if need be."""

@@ -1,15 +1,15 @@
 """α-expansion: one label α at a time takes over whichever variables lower the energy most, by a cut."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._numba.compiling import kernel
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..checks import check_count
 from ..model import Labeling, Model
+from ..sampling.possible import lowest_states
 from ..solver import Solver
 from .networks import Choices
 from .pairs import OTHER_SOLVERS, Unfit
@@ -39,8 +39,11 @@ class Expansion(Solver):
     def __init__(self, model: Model, *, start: Mapping[Any, Any] | ArrayLike | None = None) -> None:
         self.model = model.given({})  # a copy, so that adding a factor later cannot disturb the search
         self._choices = _metric_choices(self.model)
-        labels = np.full(len(model.variables), -1, np.int32) if start is None else model.labels(start)
-        _choose_possible(model.variables.state_start, self._choices.unary, labels)
+        state_start, unary = model.variables.state_start, self._choices.unary
+        labels = lowest_states(state_start, unary)
+        if start is not None:
+            given = model.labels(start)
+            labels = np.where(unary[state_start[:-1] + given] < np.inf, given, labels)
         self._best = Labeling.of(self.model, labels)
         if self._best.energy == np.inf:  # no pairwise term is infinite, so nothing else could do better
             raise model.impossible()
@@ -81,17 +84,15 @@ class Expansion(Solver):
         self.steps += 1
         return changed
 
-    def sweep(self, n: int = 1) -> Self:
-        """Give every label `n` moves, stopping early on convergence."""
-        for _ in range(check_count("n", n) * self.states):
-            if self.done:
-                break
-            self.step()
-        return self
-
     def result(self) -> Labeling:
         """The present assignment."""
         return self._best
+
+    def _finish_sweep(self) -> None:
+        """Give every label one move."""
+        for _ in range(self.states):
+            if not self.done:
+                self.step()
 
     def _move(self, label: int) -> int:
         keep = self.labels.flatten()
@@ -194,16 +195,3 @@ def _metric_choices(model: Model) -> Choices:
         else f"E({x},{y}) + E({z},{z}) > E({x},{z}) + E({z},{y}), so a cut cannot make the move to state {z}"
     )
     raise Unfit(f"The energies on {first!r} and {second!r} are not a metric: {cause}. {OTHER_SOLVERS}")
-
-
-@kernel
-def _choose_possible(state_start: Ints, unary: Floats, labels: Ints) -> None:
-    """Give its best unary state to each variable that has none (-1) or a forbidden one."""
-    for node in range(labels.size):
-        first = state_start[node]
-        if labels[node] < 0 or unary[first + labels[node]] == np.inf:
-            best = 0
-            for state in range(state_start[node + 1] - first):
-                if unary[first + state] < unary[first + best]:
-                    best = state
-            labels[node] = best

@@ -34,11 +34,9 @@ class Pairs(NamedTuple):
         if flat.scope_variables.size == 2 * count and not model.observed and (flat.cardinalities > 1).all():
             ends, strides = flat.scope_variables.reshape(-1, 2), flat.scope_strides.reshape(-1, 2)
             return cls(flat.cardinalities, flat.unary, ends, strides, *flat[-3:])
-        known = np.where(flat.cardinalities == 1, 0, -1)
-        known[list(model.observed)] = list(model.observed.values())
         ends, strides = np.empty((2, count, 2), np.int32)
         unary, offsets = flat.unary.copy(), flat.table_start.copy()
-        if (wide := _condition(flat, known, unary, ends, strides, offsets)) >= 0:
+        if (wide := _condition(flat, model.known_states(), unary, ends, strides, offsets)) >= 0:
             scope = flat.scope_variables[flat.scope_start[wide] : flat.scope_start[wide + 1]]
             raise Unfit(
                 f"{solver} needs a pairwise model, but the factor on {[model.variables[i] for i in scope]!r} "

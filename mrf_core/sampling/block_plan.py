@@ -1,12 +1,11 @@
 """Arranging the variables that hard zeros tie into buckets, if they are narrow enough to draw together."""
 
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Ints, frozen, starts
-from ..elimination.greedy import Graph
+from ..elimination.graph import Graph, graph_of_scopes
 from ..elimination.ordering import TooWide, find_order
 from ..errors import Refusal
 from ..model import Model
@@ -75,11 +74,13 @@ def _plan(model: Model, ties: Ties, limits: _Limits) -> Blocks | None:
     by_part = parts.argsort()
     links, parts = links[by_part], parts[by_part]
     vertices = np.searchsorted(tied, owners[links])
+    _, part_start, part_size = np.unique(parts, return_index=True, return_counts=True)
     try:
-        order = find_order(_graph(parts, vertices, options[tied]), 8 * _MAX_MESSAGE_ENTRIES, False)
+        order = find_order(
+            _graph(starts(part_size), vertices, options[tied]), 8 * _MAX_MESSAGE_ENTRIES, False
+        )
     except TooWide:
         return None
-    _, part_start, part_size = np.unique(parts, return_index=True, return_counts=True)
     allowance = _PER_TABLE_ENTRY * np.multiply.reduceat(options[tied[vertices]], part_start).sum()
     if order.cost > limits.once + allowance or order.entries > _MAX_MESSAGE_ENTRIES:
         return None
@@ -123,18 +124,11 @@ def _plan(model: Model, ties: Ties, limits: _Limits) -> Blocks | None:
     )
 
 
-def _graph(parts: Ints, vertices: Ints, sizes: Ints) -> Graph:
-    """Join the vertices of each run of equal `parts`."""
-    arcs = []
-    for gap in count(1):
-        same = parts[gap:] == parts[:-gap]
-        first, second = vertices[gap:][same].astype(np.int64), vertices[:-gap][same].astype(np.int64)
-        arcs += [first * sizes.size + second, second * sizes.size + first]
-        if not same.any():
-            break
-    tails, heads = np.divmod(np.unique(np.concatenate(arcs)), sizes.size)
-    start, neighbours = _grouped(heads, tails, sizes.size)
-    return Graph(start, neighbours.astype(np.int32), frozen(sizes.astype(np.int32)))
+def _graph(part_start: Ints, vertices: Ints, sizes: Ints) -> Graph:
+    """With rising neighbours, so that the order does not depend on how the factors are numbered."""
+    graph = graph_of_scopes(*map(frozen, (sizes.astype(np.int32), part_start, vertices.astype(np.int32))))
+    owners = np.arange(sizes.size).repeat(np.diff(graph.start).astype(np.intp))
+    return graph._replace(neighbours=graph.neighbours[np.lexsort((graph.neighbours, owners))])
 
 
 def _grouped(items: Ints, keys: Ints, size: int) -> Lists:

@@ -18,6 +18,7 @@ import numpy as np
 
 from .._numba.compiling import helper, kernel
 from ..arrays import Bools, Ints
+from ..elimination.graph import connected_parts
 from ..model import Flat, Incidence, Model
 from ..model.model import check_model
 from ..slices import SLICE, turns
@@ -43,7 +44,8 @@ class Ties(NamedTuple):
 
     def widened(self, flat: Flat) -> "Ties":
         """Every group, proved or not, with all that any factor joins it to. These are independent."""
-        group = _groups(flat, np.ones(flat.weights.size, np.bool_), self.options)
+        everything = np.ones(flat.weights.size, np.bool_)
+        group = connected_parts(flat.scope_start, flat.scope_variables, everything, self.options <= 1)
         return self._replace(group=group, unproved=np.bincount(self.group)[self.group] > 1)
 
 
@@ -100,7 +102,7 @@ def find_ties(model: Model) -> Ties | None:
     for _ in turns():
         if (factor := _keep_binding(proof, options, factor)) == sizes.size:
             break
-    group = _groups(flat, proof.hard, options)
+    group = connected_parts(flat.scope_start, flat.scope_variables, proof.hard, options <= 1)
     everyone = np.arange(count, dtype=np.int64), np.ones(count, np.bool_)
     head, tail, budget = 0, count, _BUDGET + _PASSES * int(sizes.sum())
     for _ in turns():
@@ -160,30 +162,6 @@ def _list_allowed(proof: _Proof, factor: int) -> int:
             count += 1
         changed = turn(flat, proof.live, factor, wheels, False)
     return count
-
-
-@helper
-def _root(group: Ints, variable: int) -> int:
-    while group[variable] != variable:
-        group[variable] = group[group[variable]]
-        variable = group[variable]
-    return variable
-
-
-@kernel
-def _groups(flat: Flat, joining: Bools, options: Ints) -> Ints:
-    """Union-find: one number for the variables, of two or more `options`, that the given factors join."""
-    group = np.arange(options.size).astype(np.int64)
-    for factor in range(joining.size):
-        root = -1
-        for slot in range(flat.scope_start[factor], flat.scope_start[factor + 1]):
-            member = np.int64(flat.scope_variables[slot])
-            if joining[factor] and options[member] > 1:
-                root = _root(group, member) if root < 0 else root
-                group[_root(group, member)] = root
-    for variable in range(group.size):
-        group[variable] = _root(group, variable)
-    return group
 
 
 @kernel(_nrt=False)

@@ -20,7 +20,7 @@ _FOUND, _IMPOSSIBLE, _GAVE_UP, _PAUSED = range(4)
 
 def best_unary(model: Model) -> Ints:
     """Each variable's state of lowest unary energy; the first on a tie."""
-    return _lowest_states(model.flat.state_start, model.flat.unary)
+    return lowest_states(model.flat.state_start, model.flat.unary)
 
 
 def hard_table_sizes(flat: Flat) -> Ints:
@@ -76,7 +76,7 @@ def possible_state(model: Model, preferred: Ints) -> Ints:
 
 
 @kernel
-def _lowest_states(state_start: Ints, unary: Floats) -> Ints:
+def lowest_states(state_start: Ints, unary: Floats) -> Ints:
     labels = np.zeros(state_start.size - 1, np.int32)
     for variable in range(labels.size):
         first, best = state_start[variable], state_start[variable]

@@ -35,8 +35,7 @@ class Sites(NamedTuple):
         flat, incidence = model.flat, model.incidence
         links = np.empty(incidence.slots.size, _LINK)
         _fill_links(flat, incidence, links)
-        movable = flat.cardinalities > 1
-        movable[list(model.observed)] = False
+        movable = model.known_states() < 0
         free = np.flatnonzero(movable) if movable.any() else np.arange(movable.size)
         scratch = np.empty((2, flat.cardinalities.max(initial=2)))
         return cls(flat, incidence.start, links, free.astype(np.uint32), labels.astype(np.uint32), *scratch)

@@ -26,8 +26,7 @@ class FactorBeliefs(NamedTuple):
     def given(self, marginals: Marginals) -> Floats:
         factors, variables = self.model.factor_arrays, self.model.variables
         states, arities = variables.cardinalities[factors.scope_variables], np.diff(factors.scope_start)
-        bits = np.append(0, np.log2(states).cumsum())[factors.scope_start]
-        start = starts(np.rint(2 ** np.diff(bits)).astype(np.int64))
+        start = starts(factors.sizes(variables.cardinalities))
         if start[-1] > MAX_ENTRIES:
             raise Refusal(
                 f"The factors' tables have {start[-1]:,} entries, and factor_marginals holds at most "
@@ -38,10 +37,8 @@ class FactorBeliefs(NamedTuple):
             energies = -softness * np.log(marginals.flat)
         sources, tabled = variables.state_start[factors.scope_variables], np.zeros(arities.size)
         if self.to_factors is not None:
-            joined, tabled[arities > 1] = (
-                (arities > 1).repeat(arities.astype(np.intp)),
-                1 / max(self.temperature, 1.0),
-            )
+            joined = (arities > 1).repeat(arities.astype(np.intp))
+            tabled[arities > 1] = 1 / max(self.temperature, 1.0)
             sources[joined] = energies.size + starts(states[joined])[:-1]
             energies = np.append(energies, self.to_factors())
         for first, stop in slices(arities.size, np.diff(start).max(initial=1)):

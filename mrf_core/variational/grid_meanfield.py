@@ -102,10 +102,8 @@ def _energies(halves: _Halves, row: int, half: int, x: int, share: float) -> Non
     west, east = load(halves.west, (row, half, 0, x)), load(halves.west, (row, other, 0, x + half))
     north, south = load(halves.north, (row, half, 0, x)), load(halves.north, (row + 1, half, 0, x))
     for state in range(len(table)):
-        left, right = (
-            load(beliefs, (row, other, state, x - other)),
-            load(beliefs, (row, other, state, x + half)),
-        )
+        left = load(beliefs, (row, other, state, x - other))
+        right = load(beliefs, (row, other, state, x + half))
         above, below = load(beliefs, (row - 1, half, state, x)), load(beliefs, (row + 1, half, state, x))
         store(scratch, (_BEFORE, state * LANES), west * left + north * above)
         store(scratch, (_AFTER, state * LANES), east * right + south * below)

@@ -5,13 +5,13 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .._numba.memory import aligned
 from ..arrays import Floats, Ints
-from ..checks import check_choice, check_count, check_number, check_temperature
+from ..checks import check_choice, check_number, check_positive, check_temperature
 from ..errors import Refusal
 from ..model import Labeling, Marginals, Model
 from ..model.model import check_model
@@ -94,8 +94,8 @@ class Decoded(Approximation):
         return f"energy {self.energy:.6g}"
 
 
-class FixedPoint(Solver):
-    """A fixed-point iteration, whose sweep is `sweep_length` steps.
+class Converging(Solver):
+    """A solver that sweeps until it settles. A sweep completes any that steps began.
 
     Attributes
     ----------
@@ -105,16 +105,10 @@ class FixedPoint(Solver):
         Whether the last of them changed nothing by more than the tolerance.
     """
 
-    sweep_length: int
-
     def __init__(self, temperature: float, tolerance: float) -> None:
-        if check_number("tolerance", tolerance) < 0:
-            raise Refusal(f"tolerance is {tolerance}, but it must be 0 or more.")
+        self._tolerance = check_positive("tolerance", tolerance, or_zero=True)
         self._temperature = check_temperature(temperature)
-        self._tolerance = float(tolerance)
-        self.iterations = 0
-        self.converged = False
-        self._position, self._moved = 0, False  # in the present sweep
+        self.iterations, self.converged = 0, False
 
     @property
     def temperature(self) -> float:
@@ -126,17 +120,16 @@ class FixedPoint(Solver):
         """Whether it has `converged`, which loopy belief propagation may never do."""
         return self.converged
 
-    def sweep(self, n: int = 1) -> Self:
-        """Up to `n` iterations, the first completing any that steps began. It stops once converged."""
-        for _ in range(check_count("n", n)):
-            if self.done:
-                break
-            self._finish_sweep()
-        return self
-
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
         return f"<{type(self).__name__}: {self.iterations} iterations, {state}>"
+
+
+class FixedPoint(Converging):
+    """A fixed-point iteration, whose sweep is `sweep_length` steps."""
+
+    sweep_length: int
+    _position, _moved = 0, False  # in the present sweep
 
     @abstractmethod
     def _update(self, first: int, stop: int) -> bool:
@@ -254,10 +247,8 @@ class MeanFieldIteration(Iteration):
         """The present bound: the beliefs' entropy, less their expected energy over T."""
 
     def result(self) -> Approximation:
-        progress, on_factors = (
-            (self.converged, self.iterations),
-            FactorBeliefs(self._model_as_read, 1.0, None),
-        )
+        progress = self.converged, self.iterations
+        on_factors = FactorBeliefs(self._model_as_read, 1.0, None)
         return Approximation("mean field", self.marginals, self.log_z, *progress, _on_factors=on_factors)
 
     @abstractmethod

@@ -4,7 +4,8 @@ import pytest
 
 import mrf_core as mrf
 from mrf_core import graphs
-from mrf_core.elimination.greedy import Graph, Rule, eliminate_greedily
+from mrf_core.elimination.graph import Graph
+from mrf_core.elimination.greedy import Rule, eliminate_greedily
 from mrf_core.elimination.steps import Step, best_order, eliminate
 from support.oracle import random_model
 
