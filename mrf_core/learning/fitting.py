@@ -26,7 +26,7 @@ from ..model.model import check_model
 from .centring import Centring
 from .data import MISSING, as_states, hidden_indices
 from .likelihood import observed_rows
-from .pseudo import DRAWN_CELLS, Completed, frequencies, is_dense, pseudo_loss
+from .pseudo import DRAWN_CELLS, Completed, frequencies, is_dense, pinned, pseudo_loss
 from .quasi_newton import QuasiNewton
 from .statistics import Expectation
 from .tables import Tables
@@ -221,6 +221,13 @@ class Fitter(Trainer):
             )
         else:
             self._prepare_pseudo_likelihood(len(rows))
+            may_be_blind = method == "auto" and np.isinf(tables.blank.tables).any() and (model.ties < 0).all()
+            if may_be_blind and (blind := pinned(tables.model(self.parameters), self._completed)).size:
+                raise Refusal(
+                    f"The model is too wide for the likelihood, and in every row its hard zeros fix variable "
+                    f"{variables[int(blind[0])]!r} given the rest, so pseudo-likelihood cannot fit it. "
+                    "Merge the variables that determine each other, or raise max_memory."
+                )
         self._start()
 
     @cached_property

@@ -88,6 +88,16 @@ def is_dense(model: Model, rows: int) -> bool:
     return 0 < matrix < min(rows, 32) * entries and bool(factors.tables.max() < np.inf)
 
 
+def pinned(model: Model, data: Completed) -> Ints:
+    """The variables that vary in the data, though in every row the hard zeros leave them just one state."""
+    variables, count = model.variables, len(model.variables)
+    probes = np.random.default_rng(0).random(variables.state_start[-1])  # only a certainty has no gradient
+    own = FactorArrays.pack(np.ones(count, np.int64), np.arange(count), variables.cardinalities, probes)
+    gradient = _factor_by_factor(model, data, FactorArrays.join([own, model.factor_arrays]).frozen())[1]
+    is_free = np.logical_or.reduceat(gradient[: probes.size] != 0, own.table_start.astype(np.intp))
+    return np.flatnonzero(~is_free & data.seen.any(axis=0) & (np.ptp(data.rows, axis=0) > 0))
+
+
 def _factor_by_factor(model: Model, data: Completed, factors: FactorArrays) -> tuple[float, Floats]:
     variables, gradient, loss = model.variables, np.zeros(factors.tables.size), 0.0
     evidence = np.zeros(variables.state_start[-1])

@@ -179,3 +179,14 @@ def test_what_cannot_be_fitted_is_named():
     model.add_parity(["A", "C"])
     with pytest.raises(mrf.Refusal, match="parity check"):
         mrf.fit(model, rows)
+
+
+def test_pseudo_likelihood_is_not_chosen_where_zeros_blind_it():
+    model = mrf.pairwise(np.zeros((31, 2)), list(combinations(range(30), 2)), np.zeros((2, 2)))
+    rows = (np.random.default_rng(0).random((200, 31)) < 0.9).astype(int)
+    rows[:, 30] = rows[:, 0]
+    model.add_factor([0, 30], [[1, 1], [0, 1]])
+    assert Fitter(model, rows).method == "pseudo-likelihood"
+    model.add_factor([0, 30], np.eye(2))
+    with pytest.raises(mrf.Refusal, match="fix variable 0"):
+        Fitter(model, rows)
