@@ -10,7 +10,7 @@ import pkgutil
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -22,8 +22,10 @@ HERE = Path(__file__).parent
 ROUNDS = 3
 LEAST = 0.08  # seconds in a native round, since Chromium counts its time in hundredths
 PEERS = (
-    "dimod dwave.samplers gco jax jax.extend jax.numpy maxflow maxflow.fastmin mcising pgmax pyagrum thrml"
+    "dimod dwave.samplers jax jax.extend jax.numpy maxflow maxflow.fastmin mcising pgmax pyagrum pytoulbar2 "
+    "sklearn.linear_model sklearn.neural_network thrml"
 )
+NATIVE_ONLY = {"codes", "crf", "gaussian", "meshes"}  # their inputs come from SciPy, or from the peer
 
 # Joined to the worker's first script. It makes the worker run a race when it is asked.
 _IN_WORKER = """
@@ -34,11 +36,15 @@ def start(download, start=start):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(source)
     from unittest.mock import MagicMock
-    sys.modules["scipy.special"] = MagicMock()
+    sys.modules.update(dict.fromkeys(["scipy", "scipy.special"], MagicMock()))
     from benchmarks.webassembly import our_sides
     from mrf_course.hosts.browser.worker import Worker
-    runs = our_sides(*inputs)
-    Worker.ask = lambda self, job, count: json.dumps(job in runs and runs[job](int(count)))
+    sides, runs = our_sides(*inputs), {}
+    def ask(self, job, count):
+        while job not in runs:
+            runs.update([next(sides)])
+        return json.dumps(runs[job](int(count)))
+    Worker.ask = ask
 """
 _START = """() => {
   const worker = new Worker("worker.js", { type: "module" });
@@ -50,9 +56,9 @@ _START = """() => {
 }"""
 
 
-def our_sides(jobs: list[str], pictures: dict[Any, Any]) -> dict[str, Callable[[int], int]]:
+def our_sides(jobs: list[str], pictures: dict[Any, Any]) -> Iterator[tuple[str, Callable[[int], int]]]:
     """The peers never run, and the pictures come decoded. Tsukuba gives way to our own scene."""
-    sys.modules.update(dict.fromkeys([*PEERS.split(), "sklearn.neural_network"], MagicMock()))
+    sys.modules.update(dict.fromkeys(PEERS.split(), MagicMock()))
     import_module("mrf_core").read_image = lambda path, color=False: pictures[Path(path).name, color]
     import_module("benchmarks.races.cuts").TSUKUBA = Path("absent")
 
@@ -60,7 +66,7 @@ def our_sides(jobs: list[str], pictures: dict[Any, Any]) -> dict[str, Callable[[
         return len([race.ours() for _ in range(count)])
 
     races = (race for job in jobs for race in import_module(f"benchmarks.races.{job}").races())
-    return {race.job: partial(repeat, race) for race in races}
+    return ((race.job, partial(repeat, race)) for race in races)
 
 
 def main() -> None:
@@ -74,7 +80,9 @@ def main() -> None:
     from support.reader import launch
     from support.static_site import hosting
 
-    jobs = sys.argv[1:] or [module.name for module in pkgutil.iter_modules([HERE / "races"])]
+    jobs = sys.argv[1:] or sorted(
+        {module.name for module in pkgutil.iter_modules([HERE / "races"])} - NATIVE_ONLY
+    )
     assets = HERE.parent / "assets"
     forms = [
         ("camera.png", False),
@@ -83,7 +91,8 @@ def main() -> None:
         ("stereo_right.png", True),
     ]
     pictures = {form: mrf.read_image(assets / "pictures" / form[0], form[1]) for form in forms}
-    sources = {path.relative_to(HERE.parent).as_posix(): path.read_bytes() for path in HERE.rglob("*.py")}
+    paths = [*HERE.rglob("*.py"), *HERE.parent.glob("../shared/reference/*/*.uai*")]
+    sources = {path.relative_to(HERE.parent).as_posix(): path.read_bytes() for path in paths}
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         site = write_runtime(Path(scratch, "site"))
         shutil.copy(assets / "js" / "hosts" / "worker.js", site)
@@ -101,10 +110,12 @@ def main() -> None:
 
             against_javascript = ""
             print("| Job | AVX2, ms | Worker, ms | Ratio |\n|---|--:|--:|--:|")
-            for job, run in our_sides(jobs, pictures).items():
-                there = partial(page.evaluate, "([job, count]) => run(job, count)")
-                if not there([job, 2]):  # it reads a file that the worker does not have
+            there, seen = partial(page.evaluate, "([job, count]) => run(job, count)"), set()
+            for job, run in our_sides(jobs, pictures):
+                if job in seen:  # against another peer
                     continue
+                seen.add(job)
+                there([job, 2])
                 run(1)
                 count = math.ceil(LEAST / _timed(time.process_time, run, 1))
                 rounds = [
