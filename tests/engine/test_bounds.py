@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from scipy.special import entr, gammaln, logsumexp
 
 import mrf_core as mrf
@@ -119,7 +118,9 @@ def test_the_bound_is_the_optimum_of_the_reweighted_free_energy():
         return total if np.isfinite(total) else 1e3
 
     with np.errstate(invalid="ignore"):
-        best = minimize(free_energy, [0.5] * 4 + [0.25] * 4, method="SLSQP", tol=1e-12)
+        best = pytest.importorskip("scipy.optimize").minimize(
+            free_energy, [0.5] * 4 + [0.25] * 4, method="SLSQP", tol=1e-12
+        )
     upper = mrf.tree_reweighted(model)
     assert upper.converged
     assert upper.log_z == pytest.approx(-best.fun, abs=1e-6)

@@ -3,13 +3,11 @@
 import copy
 import pickle
 from functools import partial
+from importlib import import_module
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.integrate import dblquad
 
 import mrf_core as mrf
 from mrf_core.elimination.steps import best_order, eliminate
@@ -37,6 +35,13 @@ def random_precision(graph, rng, dominant=False):
     return (couplings + np.diag(floor + rng.uniform(0.1, 1, len(graph)))) * np.outer(scale, scale)
 
 
+def in_form(form, matrix):
+    if form == "dense":
+        return matrix
+    pytest.importorskip("scipy.linalg")  # the browser has none, and can borrow only simple calls
+    return getattr(import_module("scipy.sparse"), form)(matrix)
+
+
 def truth(precision, shift, evidence):
     """The mean and the covariance, by conditioning the joint covariance, and log Z."""
     covariance = np.linalg.inv(precision)
@@ -49,14 +54,14 @@ def truth(precision, shift, evidence):
 
 
 @pytest.mark.parametrize("observed", [0, 0.2])
-@pytest.mark.parametrize("form", [np.array, sparse.coo_array, sparse.csc_matrix])
+@pytest.mark.parametrize("form", ["dense", "coo_array", "csc_matrix"])
 @pytest.mark.parametrize("graph", GRAPHS)
 def test_exact_matches_dense_algebra(graph, form, observed):
     rng = np.random.default_rng(len(graph))
     precision = random_precision(GRAPHS[graph](), rng)
     shift = rng.normal(size=len(precision))
     evidence = {i: rng.normal() for i in np.flatnonzero(rng.random(shift.size) < observed).tolist()}
-    result = mrf.exact(mrf.GaussianField(form(precision), shift).given(evidence))
+    result = mrf.exact(mrf.GaussianField(in_form(form, precision), shift).given(evidence))
     mean, covariance, log_z = truth(precision, shift, evidence)
     np.testing.assert_allclose(result.mean, mean, rtol=1e-7, atol=1e-8)
     np.testing.assert_allclose(result.variance, np.diag(covariance), rtol=1e-8, atol=1e-9)
@@ -76,7 +81,9 @@ def test_any_pattern_of_zeros_is_eliminated_rightly(seed):
 
 def test_log_z_is_the_integral_at_any_temperature():
     field = mrf.GaussianField([[2, -1, 0.5], [-1, 2, 0], [0.5, 0, 1]], [1, 0, -1], names="abc")
-    z, _ = dblquad(lambda a, b: np.exp(-field.energy([a, b, 2]) / 1.7), -12, 12, -12, 12, epsrel=1e-6)
+    z, _ = pytest.importorskip("scipy.integrate").dblquad(
+        lambda a, b: np.exp(-field.energy([a, b, 2]) / 1.7), -12, 12, -12, 12, epsrel=1e-6
+    )
     assert mrf.exact(model=field.given({"c": 2}), temperature=1.7).log_z == pytest.approx(np.log(z))
     assert mrf.graphs.separated(field.given({"a": 0}), "b", "c") and not mrf.graphs.separated(field, "b", "c")
     for solve in SOLVERS:
@@ -90,8 +97,9 @@ def test_a_large_field_leaves_no_residual(nugget, max_memory):
     diagonal[rng.choice(3000, 5)] += 10
     field = mrf.GaussianField.on_graph(3000, graph.edges, 2.0, diagonal, rng.normal(size=3000))
     result = mrf.exact(field, max_memory=max_memory)
-    precision = 2 * nx.laplacian_matrix(graph) + sparse.diags_array(diagonal)
-    assert abs(precision @ result.mean - field.shift).max() < 1e-10
+    x = result.mean
+    pulls = [sum(x[i] - x[j] for j in graph[i]) for i in range(3000)]
+    assert abs(2 * np.array(pulls) + diagonal * x - field.shift).max() < 1e-10
     if max_memory == 1000:
         with pytest.raises(mrf.TooWide, match="max_memory"):
             _ = result.variance
@@ -162,10 +170,10 @@ def test_steps_sweeps_and_copies_agree(kind):
         ([[1, 0, 0], [0, 1, 0]], "square"),
     ],
 )
-@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("form", ["dense", "csr_array"])
 def test_a_bad_precision_is_named(precision, form, cause):
     with pytest.raises(mrf.Refusal, match=cause):
-        mrf.GaussianField(form(precision))
+        mrf.GaussianField(in_form(form, precision))
 
 
 @pytest.mark.parametrize("order", [1, 2])
@@ -179,7 +187,9 @@ def test_an_intrinsic_prior_is_fine_once_data_make_it_proper(order):
 
 
 def test_labels_win_over_positions():
-    frame = pd.DataFrame([[-1.0, 3], [2, -1]], index=["b", "a"], columns=["a", "b"])
+    frame = pytest.importorskip("pandas").DataFrame(
+        [[-1.0, 3], [2, -1]], index=["b", "a"], columns=["a", "b"]
+    )
     field = mrf.GaussianField(frame, {"b": 1, "a": 0})
     assert field.precision.tolist() == [[2, -1], [-1, 3]] and field.shift.tolist() == [0, 1]
 
@@ -197,7 +207,7 @@ def test_the_counties_have_their_published_posterior():
 
 
 def test_the_lasso_finds_the_butterfly_in_the_marks():
-    precision = mrf.graphical_lasso(pd.DataFrame(mrf.datasets.marks()), alpha=0.5).precision
+    precision = mrf.graphical_lasso(mrf.datasets.marks(), alpha=0.5).precision
     assert np.diag(precision) == pytest.approx([1.00457, 1.01457, 1.08327, 1.05245, 1.03373], abs=1e-5)
     above = [-0.04909, -0.04158, 0, 0, -0.10895, 0, 0, -0.20895, -0.15377, -0.07837]
     assert precision[np.triu_indices(5, 1)] == pytest.approx(above, abs=1e-5)
@@ -243,7 +253,7 @@ def test_the_covariance_does_not_depend_on_the_units():
 
 
 def test_the_lasso_pairs_rows_by_their_labels():
-    frame = pd.DataFrame(mrf.datasets.marks())
+    frame = pytest.importorskip("pandas").DataFrame(mrf.datasets.marks())
     columns = {name: frame[name].sort_values() for name in frame}
     for data in columns, {name: column.to_dict() for name, column in columns.items()}:
         assert np.allclose(mrf.graphical_lasso(data).precision, mrf.graphical_lasso(frame).precision)
@@ -265,5 +275,6 @@ def test_calls_for_discrete_models_refuse_a_field(call):
 
 
 def test_samples_become_a_data_frame():
+    pandas = pytest.importorskip("pandas")
     run = mrf.gibbs(mrf.GaussianField(np.eye(2), names=["a", "b"]), 3)
-    assert run.to_frame().equals(pd.DataFrame(run.samples, columns=["a", "b"]))
+    assert run.to_frame().equals(pandas.DataFrame(run.samples, columns=["a", "b"]))

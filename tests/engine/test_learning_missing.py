@@ -4,7 +4,6 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 import mrf_core as mrf
@@ -46,6 +45,7 @@ def brute_force(model, rows, weights=None, starts=3):
 
     points = np.random.default_rng(0).normal(0, 0.5, (starts, features.shape[1]))
     options = {"ftol": 1e-13, "gtol": 1e-7}
+    minimize = pytest.importorskip("scipy.optimize").minimize
     return -min(minimize(loss, point, jac=True, method="L-BFGS-B", options=options).fun for point in points)
 
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 import mrf_core as mrf
@@ -141,18 +140,21 @@ def test_bad_input_is_refused(data, options, message):
 
 
 def test_a_learned_model_has_the_marginals_of_its_data(votes):
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(votes[0]).dropna()
     marginals = mrf.exact(mrf.learn(frame, penalty=0.05)).marginals.array[:, 1]
     assert marginals == pytest.approx((frame == "y").mean(), abs=0.005)
 
 
 def test_a_dict_of_dicts_is_read_by_its_rows():
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 0]})
     model = mrf.learn({"a": frame.a.to_dict(), "b": frame.b[::-1].to_dict()}, "tree")
     assert mrf.log_likelihood(model, frame) == mrf.log_likelihood(mrf.learn(frame, "tree"), frame)
 
 
 def test_columns_that_are_only_numbered_skip_a_hidden_variable():
+    pd = pytest.importorskip("pandas")
     model = ring(4, 2, seed=0)
     rows = mrf.exact(model).sample(20, seed=0)[:, 1:]
     plain = mrf.log_likelihood(model, rows, hidden=[0])
