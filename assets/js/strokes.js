@@ -1,4 +1,4 @@
-// Reports strokes and pointing on a picture, by mouse, touch or keyboard, in the picture's own pixels.
+// Reports strokes, presses and pointing on a picture, by mouse, touch or keyboard, in the picture's own pixels.
 
 import { ARROWS, clamp } from "./inputs.js";
 import { latest } from "./moves.js";
@@ -9,7 +9,7 @@ const SECOND_FINGER = 150; // milliseconds within which the other finger of a pi
 export function listenToStrokes(lab, picture) {
   const pad = picture.querySelector(".pad");
   if (!pad) return;
-  const { stroke, point } = JSON.parse(picture.dataset.pointer);
+  const { stroke, point, press } = JSON.parse(picture.dataset.pointer);
   const canvas = picture.querySelector("canvas");
   let at = [0.5, 0.5]; // as shares of the picture
   let penDown = false;
@@ -77,12 +77,15 @@ export function listenToStrokes(lab, picture) {
   });
   pad.addEventListener("pointercancel", cancel);
   pad.addEventListener("blur", lift);
+  const pressHere = () => lab.move({ action: press, arguments: inPixels() }, { source: press });
+  pad.addEventListener("click", ({ detail }) => press && detail < 2 && pressHere());
   pad.addEventListener("keydown", (event) => {
     if (ARROWS[event.key]) {
       const steps = [canvas.width, canvas.height].map((size) => Math.max(event.shiftKey ? 0 : 0.025, 1 / size));
       moveTo(at.map((share, axis) => share + steps[axis] * ARROWS[event.key][axis]));
-    } else if (stroke && (event.key === " " || event.key === "Enter")) {
-      if (penDown) lift();
+    } else if ((stroke || press) && (event.key === " " || event.key === "Enter")) {
+      if (press) pressHere();
+      else if (penDown) lift();
       else putDown(at);
     } else return;
     event.preventDefault();

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from support.reader import PHONE
+
 
 def test_editing_observing_solving_and_the_lasso(reader):
     lab = reader.open_lab("gaussian")
@@ -33,3 +35,15 @@ def test_smoothing_hiding_and_placing_sensors(reader):
     assert lab.press("Add one where least sure").number("Largest") < doubt
     assert lab.stroke((0.52, 0.52)).number("Sensors") == 22
     assert reader.overflow() == []
+
+
+def test_a_tap_a_double_click_and_a_key_each_place_one_sensor(new_reader):
+    lab = new_reader(viewport=PHONE, has_touch=True).open_lab("counties", mode="sensors", scattered=1)
+    pad = lab.root.locator(".pad").first
+    pad.tap(position={"x": 150, "y": 20})
+    assert lab.settle().number("Sensors") == 2
+    pad.dblclick()
+    assert lab.settle().number("Sensors") == 3
+    for key in ("ArrowLeft", "Space") * 2:
+        pad.press(key)
+    assert lab.settle().number("Sensors") == 5

@@ -52,8 +52,7 @@ def test_sensors_come_and_go_but_the_last_one_stays():
     state = CountiesState(scattered=0, toggled="0")
     state.add_sensor()
     assert state.sensors == [0, SIDE**2 - 1]
-    state.place([(0.5, 0.5)], True)
-    state.place([(3.5, 0.5)], False)
+    state.place(0.5, 0.5)
     with pytest.raises(mrf.Refusal, match="Keep at least one"):
-        state.place([(1e9, 1e9)], True)
+        state.place(1e9, 1e9)
     assert state.survey.sensors == [SIDE**2 - 1]

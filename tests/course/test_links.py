@@ -68,6 +68,7 @@ def moves_on_offer(session, rng):
             if "photograph" not in option
         ],
         [Move(action=name, arguments=[[(1, 1), (2, 9)], True]) for name in found(r'"stroke": "(\w+)"')],
+        [Move(action=name, arguments=[2, 9]) for name in found(r'"press": "(\w+)"')],
         [Move(action=name, arguments=[shifted_pair(2)[0]]) for name in found(r'data-upload="(\w+)"')],
     ]
     return [kind for kind in kinds if kind]

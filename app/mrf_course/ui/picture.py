@@ -29,6 +29,7 @@ def picture(
     smooth: bool = False,
     on_stroke: str = "",
     on_point: str = "",
+    on_press: str = "",
     overlay: Callable[[], h.Node] | None = None,
 ) -> h.Node:
     """A canvas that fills its card. `label` says what it shows, for a reader who cannot see it.
@@ -38,9 +39,9 @@ def picture(
     in colour, or `smooth` and grey, is taken for a photograph, and may travel as a JPEG.
 
     The action `on_stroke` gets (points, starts): a list of (x, y) in pixels, and whether they begin a
-    stroke. `on_point` gets the (x, y) under the pointer. Both work by keyboard too, and a finger
-    draws only while the picture's Draw button is down, so that scrolling never does. `overlay` draws SVG in
-    the picture's pixel coordinates.
+    stroke. `on_point` gets the (x, y) under the pointer, and `on_press` that of a click or tap. All work by
+    keyboard too, and a finger draws only while the picture's Draw button is down, so that scrolling never
+    does. `overlay` draws SVG in the picture's pixel coordinates.
     """
     last: list = [None, None, None]  # the pixels, their tones, and their encoding
 
@@ -52,15 +53,16 @@ def picture(
         facts, data = last[2]
         return {**facts, "label": current(label)}, data
 
-    keys = "Arrow keys move the pointer." + (" Space puts the pen down or lifts it." if on_stroke else "")
+    space = " Space puts the pen down or lifts it." if on_stroke else " Space presses." if on_press else ""
+    keys = f"Arrow keys move the pointer.{space}"
     surface = [
         h.canvas(role="img", class_={"smooth": smooth}),
         overlay and live(lambda: _overlay(last[2], overlay), classes="overlay"),
-        (on_stroke or on_point)
+        (on_stroke or on_point or on_press)
         and h.div(".pad", tabindex=0, role="application", aria_label=keys, title=keys)[h.i(".cursor")],
         on_stroke and h.button(".finger-draws", type="button", aria_pressed="false")["Draw"],
     ]
-    pointer = json.dumps({"stroke": on_stroke, "point": on_point})
+    pointer = json.dumps({"stroke": on_stroke, "point": on_point, "press": on_press})
     part = Part(draw, Refresh.EVERY_FRAME, _BLANK)
     return enlist(part, h.div, h.div(".frame")[surface], class_="picture", data_pointer=pointer)
 

@@ -50,11 +50,10 @@ class CountiesState(LabState):
         self.change({"tau": rates.likeliest_tau()})
 
     @action
-    def place(self, points: list[tuple[float, float]], starts: bool) -> None:
-        """A press adds or removes one sensor; dragging does no more."""
-        if starts and points:
-            column, row = np.clip(points[0], 0, SIDE - 1).astype(int)
-            self._toggle(int(row * SIDE + column))
+    def place(self, x: float, y: float) -> None:
+        """Add a sensor there, or remove the one that is."""
+        column, row = np.clip((x, y), 0, SIDE - 1).astype(int)
+        self._toggle(int(row * SIDE + column))
 
     @action
     def add_sensor(self) -> None:

@@ -133,7 +133,7 @@ def _grids(state: CountiesState) -> h.Node:
             lambda: scale.shares(read()),
             f"{title}. The readouts give its error and its uncertainty.",
             tones=scale.tones,
-            on_stroke="place",
+            on_press="place",
             overlay=dots,
         )
         return ui.card(title, picture, scale.key(), name=name)
