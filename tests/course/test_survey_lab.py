@@ -121,3 +121,14 @@ def test_the_score_of_a_wide_survey_sums_its_gaps_out():
     whole = mrf.log_likelihood(model, data)
     truth = sum(whole - mrf.log_likelihood(model, data, hidden=[name]) for name in data)
     assert fits._pseudo_likelihood(model, data) == pytest.approx(truth, abs=0.02)
+
+
+def test_the_questions_of_a_grid_are_told_apart_and_an_upload_opens_on_its_strongest_edge():
+    names = ["Age", *(f"How much do you agree? [I like {what}]" for what in ("maths", "music", "tea"))]
+    columns = chain(200, 4, 2)
+    columns[3] = columns[2][:180] + columns[3][180:]
+    state = SurveyState()
+    state.upload(saved(dict(zip(names, columns, strict=True))), "form.csv")
+    finished(state)
+    assert state.survey.labels == ["Age", "2. …maths]", "3. …music]", "4. …tea]"]
+    assert state.pair == (2, 3)

@@ -27,7 +27,7 @@ def to_builder(survey: Survey, fit: Fit, tree: Fit, order: list[int]) -> tuple[s
     for most in MAX_VARIABLES, MOST_DRAWN, 10, 5, 2, 1:
         kept = dict(sorted(places(tree.edges, order[:most]).items()))
         with suppress(mrf.Refusal):  # past a limit of the builder's
-            if (packed := encode(_drawing(fit.model, kept, commonest))) != TOO_LARGE:
+            if (packed := encode(_drawing(fit.model, kept, commonest, survey.labels))) != TOO_LARGE:
                 break
     return packed, len(kept)
 
@@ -47,7 +47,7 @@ def to_python(survey: Survey, penalty: float | None, seed: int) -> str:
     )
 
 
-def _drawing(model: mrf.Model, kept: dict[int, Point], answers: dict[str, Any]) -> Drawing:
+def _drawing(model: mrf.Model, kept: dict[int, Point], answers: dict[str, Any], labels: list[str]) -> Drawing:
     variables = model.variables
     position = {variables[index]: place for place, index in enumerate(kept)}
     energies: dict[tuple[int, ...], Any] = {}
@@ -57,7 +57,7 @@ def _drawing(model: mrf.Model, kept: dict[int, Point], answers: dict[str, Any]) 
             energies[scope] = energies.get(scope, 0) + given.energies
     nodes = (
         Variable(name, short_names(variables.states(index)), *per_cent(*at))
-        for name, (index, at) in zip(short_names(position), kept.items(), strict=True)
+        for name, (index, at) in zip(short_names(labels[i] for i in kept), kept.items(), strict=True)
     )
     factors = (
         Factor(scope, tuple(float(f"{entry:.6g}") for entry in np.exp(table.mean() - table).flat))

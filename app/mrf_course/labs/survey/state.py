@@ -208,6 +208,9 @@ class SurveyState(LabState):
 
     def _fit_chosen(self) -> None:
         self._sparse = self._wanted, self._score(self._wanted)
+        if self.uploaded and not self.edge and (edges := self._sparse[1].edges):
+            a, b = max(edges, key=lambda edge: fits.strength(edges[edge]))  # the tree's first may be no edge
+            self.edge = f"{a + 1}-{b + 1}"
         self.rest()
 
     def _cross_validate(self) -> None:

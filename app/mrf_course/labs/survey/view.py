@@ -149,7 +149,8 @@ def _graph(state: SurveyState) -> h.Node:
     ]
 
     def names(canvas: ui.Canvas) -> h.Node:
-        return [_name(variables[index], canvas.place(place), place[0] > 0.5) for index, place in at.items()]
+        labels = state.survey.labels
+        return [_name(labels[index], canvas.place(place), place[0] > 0.5) for index, place in at.items()]
 
     return [
         ui.graph(nodes, edges, label="The learned graph", size=_SIZE, radius=_RADIUS, over=names),
@@ -190,9 +191,8 @@ def _curve(state: SurveyState) -> h.Node:
 def _table(state: SurveyState) -> h.Node:
     variables, edges, (a, b) = state.survey.variables, state.fit.edges, state.pair
     strongest = sorted(edges, key=lambda edge: -strength(edges[edge]))[:_MOST_LISTED]
-    options = {
-        f"{variables[i]} – {variables[j]}": f"{i + 1}-{j + 1}" for i, j in dict.fromkeys([*strongest, (a, b)])
-    }
+    labels = state.survey.labels
+    options = {f"{labels[i]} – {labels[j]}": f"{i + 1}-{j + 1}" for i, j in [*strongest, (a, b)]}
     counts = Counter(
         zip(state.survey.training[variables[a]], state.survey.training[variables[b]], strict=True)
     )
@@ -226,12 +226,12 @@ def _member(state: SurveyState) -> h.Node:
         guess: h.Node = ""
         if index in hidden or answer is None:
             likeliest = variables.states(index)[int(marginals[name].argmax())]
-            verdict = "" if answer is None else " ✓" if likeliest == answer else " ✗"
-            guess = h.b(".estimate")[f"{likeliest} {_percent(marginals[name].max())}{verdict}"]
+            verdict = "" if answer is None else "\N{NBSP}✓" if likeliest == answer else "\N{NBSP}✗"
+            guess = h.b(".estimate")[f"{likeliest} ({_percent(marginals[name].max())}){verdict}"]
         press = h.button(
             ui.on("toggle_hidden", index), type="button", aria_pressed=str(index in hidden).lower()
         )
-        return [press[name], "—" if answer is None else str(answer), guess]
+        return [press(title=name)[state.survey.labels[index]], "—" if answer is None else str(answer), guess]
 
     return [
         ui.buttons(
