@@ -18,6 +18,7 @@ File = str | PathLike[str] | IO[Any]
 _COMPRESSIONS = {".gz": ("gzip", b"\x1f\x8b"), ".xz": ("lzma", b"\xfd7zXZ"), ".bz2": ("bz2", b"BZh")}
 _COMPRESSIONS[".lzma"] = "lzma", b"\x5d\0\0"
 _UNREAD = {"zip": b"PK\3\4", "Zstandard": b"\x28\xb5\x2f\xfd", "7-Zip": b"7z\xbc\xaf"}
+_WORKBOOKS = b"xl/workbook.", b"opendocument.spreadsheet", b"Index/Document.iwa"  # Excel, Calc and Numbers
 
 
 def suffix_of(file: File) -> str:
@@ -44,6 +45,8 @@ def read_bytes(file: File, max_bytes: int) -> bytes:
             break
     if len(content) > max_bytes:
         raise Refusal(f"The file expands to more than the limit of {max_bytes:,} bytes.")
+    if content.startswith(_UNREAD["zip"]) and any(mark in content for mark in _WORKBOOKS):
+        raise Refusal("This is a workbook, which is not read. In your spreadsheet, save it as “CSV UTF-8”.")
     for kind, signature in _UNREAD.items():
         if content.startswith(signature):
             raise Refusal(f"This is a {kind} file. Unpack it first: only gzip, xz and bzip2 are read.")

@@ -52,6 +52,7 @@ def test_it_gives_the_clean_result(how):
         (CLEAN.replace(",y\n", ',"y\n', 1), "Line 2 has a stray quotation mark"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("thé,lait\noui,non\n".encode("cp1252"), "CSV UTF-8"),
+        (b"PK\3\4...xl/workbook.xml", "a workbook.*CSV UTF-8"),
         ("1,2\n2,2\n1,1\n", "Line 1 holds answers"),
         ("", "two columns or more"),
         (HEADER, "no answers"),
