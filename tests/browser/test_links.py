@@ -1,4 +1,4 @@
-"""After random clicks and keys over a slow link, a lab shows what its link opens, unless it says otherwise."""
+"""After random clicks and keys over a slow network, a lab shows what its link opens."""
 
 import random
 import re
@@ -9,7 +9,7 @@ from mrf_course.experiment import lab_names
 from support.link import link_to
 
 BURSTS, MOVES_IN_A_BURST = 4, 2
-LEFT_ALONE = "[data-setting=size], [data-setting=chart], [data-setting=levels], [data-setting=compare]"  # slow
+SLOW = "[data-setting=size], [data-setting=chart], [data-setting=levels], [data-setting=compare]"
 KINDS = (
     "input[type=text]",
     "input[type=range]",
@@ -18,19 +18,20 @@ KINDS = (
     "button[data-action]:not([data-action=press_step])",
     "svg [role=button][data-action]",
 )
-SHOWN = """(lab) => [...lab.querySelectorAll("input:not([type=file]), select, .readout, table")]
+SETTINGS, EVERYTHING = "[data-setting]", "input:not([type=file]), select, .readout, table"
+SHOWN = """(lab, parts) => [...lab.querySelectorAll(parts)]
   .filter((e) => e.checkVisibility())
-  .map((e) => e.matches("input, select") ? `${e.ariaLabel ?? e.name} ${e.value} ${e.checked}` : e.innerText)"""
+  .map((e) => e.matches("input, select") ? `${e.ariaLabel} ${e.value} ${e.checked}` : e.innerText)"""
 
 
-def shown(lab):
+def shown(lab, parts):
     """Without the time that a solver took."""
-    return [re.sub(r"[\d.]+ m?s\b", "", text) for text in lab.root.evaluate(SHOWN)]
+    return [re.sub(r"[\d.]+ m?s\b", "", text) for text in lab.root.evaluate(SHOWN, parts)]
 
 
 def move(lab, rng):
     """It does not wait for the answer, and what is typed may be left for the next move to enter."""
-    usable = f":visible:not(:disabled, [aria-disabled=true], {LEFT_ALONE}, :has({LEFT_ALONE}))"
+    usable = f":visible:not(:disabled, [aria-disabled=true], {SLOW}, :has({SLOW}))"
     offers = [(kind, lab.root.locator(kind + usable).element_handles()) for kind in KINDS]
     kind, controls = rng.choice([offer for offer in offers if offer[1]])
     control, keys = rng.choice(controls), lab.root.page.keyboard
@@ -46,18 +47,21 @@ def move(lab, rng):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in lab_names() if name != "quiz"])  # which has no moves
 def test_a_page_shows_what_its_link_opens(new_reader, server, name):
-    rng, claims = random.Random(name), []
+    """A lab that names something as left out still owes the link its settings."""
+    rng = random.Random(name)
     with link_to(server) as link:
         reader = new_reader(link.url, reduced_motion="reduce")
-        lab = reader.open_lab(name)
+        lab, claims = reader.open_lab(name), {}
         for _ in range(BURSTS):
             for _ in range(MOVES_IN_A_BURST):
                 move(lab, rng)
             lab.root.locator(".lab-title").click()
             lab.settle().wait_until_stopped()
-            if not lab.root.locator(".not-in-link").text_content():
-                claims.append((lab.root.get_by_role("link", name="Projector").get_attribute("href"), shown(lab)))
-        print("CLAIMS", name, len(claims))
-        address, expected = claims[-1]
-        reader.page.goto(address.replace("&projector=1", "").replace(link.url, server.url))
-        assert shown(reader.lab().wait_until_stopped()) == expected, address
+            parts = SETTINGS if lab.root.locator(".not-in-link").text_content() else EVERYTHING
+            address = lab.root.get_by_role("link", name="Projector").get_attribute("href")
+            claims[parts] = address.replace("&projector=1", ""), shown(lab, parts)
+        for parts, (address, expected) in claims.items():  # the latest of each kind
+            reader.page.goto("about:blank")  # or the lab would be resumed
+            reader.page.goto(address)
+            assert shown(reader.lab().wait_until_stopped(), parts) == expected, address
+        reader.page.close()
