@@ -19,5 +19,10 @@ def test_the_button_sets_the_lessons_value_and_refuses_a_blank_page():
     state = DenoisingState()
     state.learn_beta()
     assert state.beta == 1.07
+    faint = DenoisingState(picture="camera", levels=32, noise_kind="gaussian", noise=3, prior="potts")
+    faint.learn_beta()
+    assert faint.beta == pytest.approx(
+        learned_coupling(faint.truth, 32, "potts") * faint.temperature, rel=0.05
+    )
     with pytest.raises(mrf.Refusal, match="No two pixels"):
         DenoisingState(picture="blank").learn_beta()

@@ -185,7 +185,7 @@ class DenoisingState(SolvingState):
         """The posterior divides the prior's energy by T, so β = J T."""
         beta = learned_coupling(self.truth, self.levels, self.prior_in_use) * self.temperature
         low, high = self.param.beta.bounds
-        self.change({"beta": float(f"{min(max(beta, low), high):.2f}")})
+        self.change({"beta": float(format(min(max(beta, low), high), ".2f" if beta >= 0.1 else ".2g"))})
         if not low <= beta <= high:
             self.notice = (
                 f"This picture asks for a β {'below' if beta < low else 'above'} the slider's range."
