@@ -60,3 +60,9 @@ def test_odd_text_stays_text(sentence, shown):
     assert shown in markup
     assert "<img" not in markup
     assert not frame["notice"]
+
+
+def test_a_run_never_shows_the_untrained_models_ties_as_tags():
+    session = LabSession("crf", {"running": "true"})
+    session.advance()
+    assert "currency sign" not in "".join(item.get("html", "") for item in next_frame(session)["items"])

@@ -78,7 +78,8 @@ class CrfState(TrainingState[CRF]):
                 f"That is too long for the trellis. Use at most {MOST_WORDS} words and marks, "
                 f"and {MOST_CHARACTERS} characters."
             )
-        self.tagging = self.learner.tag(self.sentence)
+        # In a run the tagging lags the learner by a few steps.
+        self.tagging, self.trained = self.learner.tag(self.sentence), self.learner.steps > 0
 
     @action
     def choose(self, sentence: str) -> None:
@@ -95,6 +96,6 @@ class CrfState(TrainingState[CRF]):
         """The best path's tags, then others that are likely here, then the commonest; alike in every view."""
         tagging, tags = self.tagging, self.learner.tags
         peaks = np.max([tagging.marginals, tagging.forward, tagging.classifier_marginals], (0, 1), initial=0)
-        notable = peaks * (peaks > _NOTABLE) + np.isin(tags, tagging.tags if self.learner.steps else ())
+        notable = peaks * (peaks > _NOTABLE) + np.isin(tags, tagging.tags if self.trained else ())
         ranked = sorted(map(tags.index, commonest_first()), key=lambda tag: -notable[tag])
         return sorted(ranked[:SHOWN_TAGS])

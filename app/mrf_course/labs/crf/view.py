@@ -137,7 +137,7 @@ def _trellis(state: CrfState) -> h.Node:
             h.th(scope="row")[name],
             (
                 h.td[
-                    h.b[_tag(tag) if state.learner.steps else "any"],
+                    h.b[_tag(tag) if state.trained else "any"],
                     h.small[ui.number(row[tags.index(tag)], 2)],
                 ]
                 for tag, row in zip(chosen, chances, strict=True)
@@ -164,7 +164,7 @@ def _trellis(state: CrfState) -> h.Node:
     note = "A dot's area is its probability."
     if not all(tagging.known):
         note += " *Not in the training text."
-    used = dict.fromkeys(tagging.tags if state.learner.steps else ())
+    used = dict.fromkeys(tagging.tags if state.trained else ())
     meanings = [
         [" ", h.span(".meaning")[h.strong[tag], f" {TAG_NAMES[tag]}"]] for tag in used if tag not in SPELLED
     ]
@@ -189,7 +189,7 @@ def _cells(state: CrfState) -> h.Node:
         return h.line(look, x1=xs[word - 1], y1=ys[lanes[before]], x2=xs[word], y2=ys[lanes[tag]])
 
     path = [tags.index(tag) for tag in tagging.tags]
-    later = range(1, len(xs) if state.learner.steps else 0)  # before training, every path ties
+    later = range(1, len(xs) if state.trained else 0)  # before training, every path ties
     likeliest = ", ".join(f"{tags[row.argmax()]} {row.max():.2f}" for row in state.chances)
     tone = "series-2" if state.show == "classifier" else "estimate"
     return h.svg(role="img", aria_label=f"The likeliest tags: {likeliest}", style=ui.tone_style(tone))[
