@@ -101,3 +101,11 @@ def test_the_lasso_finds_what_the_lesson_says():
     few, many = ([pair.accepted for pair in kept(data="sachs", alpha=alpha)] for alpha in (0.2, 0.02))
     assert (len(few), sum(few)) == (7, 6)
     assert sum(many) - sum(few) < (len(many) - len(few)) / 2
+
+
+def test_run_starts_a_finished_solver_again():
+    state = GaussianState(mode="propagation")
+    while not state.done:
+        state.step()
+    state.running = True
+    assert state.steps == 0

@@ -57,6 +57,11 @@ class GaussianState(LabState):
         self.start = self._position() if self.solver else self.exact.mean
         self.trail: deque[Floats] = deque([self.start] if self.solver else [], TRAIL)
 
+    @param.depends("running", watch=True)
+    def _run_again(self) -> None:
+        if self.running and self.done:
+            self.reset()
+
     def _solver(self) -> Any:
         if self.mode == "gibbs":
             return GaussianGibbs(self.field, seed=self.seed)
