@@ -5,7 +5,6 @@ import math
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 import mrf_core as mrf
@@ -18,7 +17,7 @@ MIN_ROWS, MAX_COLUMNS, MAX_STATES = 20, 200, 1200
 _MOST_ROWS, _FEWEST_ROWS = 10_000, 1000  # of a sample
 _WORK = 1_250_000_000  # rows × states², which is what a step of a fit costs
 _ENUMERABLE = 2**17  # joint states; up to here even the complete graph has a quick exact likelihood
-_STEM = 16  # letters that two names must share before they are cut
+_SHORTEST_STEM, _LONGEST_STEM = 16, 400  # letters of a start that two names share, for it to be cut
 
 Columns = dict[str, list[Any]]
 
@@ -41,9 +40,10 @@ class Survey:
         """A form starts each question of a grid with the same words, which would be all that fits."""
 
         def label(number: int, name: str) -> str:
-            start = max((commonprefix([name, other]) for other in self.training if other != name), key=len)
-            stem = re.sub(r"[^\W_]*$", "", start)
-            return f"{number}. …{name.removeprefix(stem)}" if len(stem) >= _STEM else name
+            others = [other for other in self.training if other != name]
+            stems = (name[: gap.end()] for gap in re.finditer(r"[\W_](?=[^\W_])", name[:_LONGEST_STEM]))
+            stem = max((s for s in stems if any(other.startswith(s) for other in others)), default="")
+            return f"{number}. …{name.removeprefix(stem)}" if len(stem) >= _SHORTEST_STEM else name
 
         return [label(*each) for each in enumerate(self.training, 1)]
 

@@ -15,6 +15,7 @@ _SIZE, _RADIUS = (500, 480), 10
 _NAMES = 0.19  # the share of the drawing's width that the names take on each side
 _LETTERS = 13  # on each of a name's two lines
 _MOST_LISTED = 200
+_UNTABBED = {"tabindex": "-1"}  # the keyboard has the lists of edges and names, in far fewer stops
 
 
 def view(state: SurveyState) -> h.Node:
@@ -130,7 +131,7 @@ def _graph(state: SurveyState) -> h.Node:
             place,
             label="?" if index in hidden else "",
             description=f"{variables[index]}: {'show' if index in hidden else 'hide'} its answer",
-            click=ui.on("toggle_hidden", index),
+            click=ui.on("toggle_hidden", index) | _UNTABBED,
         )
         for index, place in at.items()
     ]
@@ -142,7 +143,7 @@ def _graph(state: SurveyState) -> h.Node:
             width=min(0.6 + 5 * strength(table), 9) + 2 * ((a, b) == state.pair),
             dashed=variables.states(a) == variables.states(b) and bool(np.trace(table) < 0),
             description=f"Edge {variables[a]} to {variables[b]}",
-            click=ui.on("choose_edge", f"{a + 1}-{b + 1}"),
+            click=ui.on("choose_edge", f"{a + 1}-{b + 1}") | _UNTABBED,
         )
         for (a, b), table in sorted(state.fit.edges.items(), key=lambda edge: strength(edge[1]))
         if a in at and b in at
