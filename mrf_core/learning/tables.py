@@ -33,6 +33,10 @@ class Tables(KeepsReadOnly):
         self._table_of, own_sizes = (np.cumsum(leads) - 1)[leader], sizes[leads]
         self._starts = starts(own_sizes)[:-1].astype(np.intp)
         weights = np.where(ties >= 0, given.weights, 1.0)
+        if (weights != 1).any():  # so that their unit changes neither the penalties nor the steps
+            largest = np.zeros(own_sizes.size)
+            np.maximum.at(largest, self._table_of, np.abs(weights))
+            weights /= largest[self._table_of]
         self._is_plain = bool(leads.all() and (weights == 1).all())
 
         hard, table_start = np.zeros(own_sizes.sum()), self._starts[self._table_of].astype(np.int64)

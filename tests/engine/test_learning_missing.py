@@ -190,3 +190,14 @@ def test_pseudo_likelihood_is_not_chosen_where_zeros_blind_it():
     model.add_factor([0, 30], np.eye(2))
     with pytest.raises(mrf.Refusal, match="fix variable 0"):
         Fitter(model, rows)
+
+
+@pytest.mark.parametrize("method", ["likelihood", "pseudo-likelihood"])
+@pytest.mark.parametrize("unit", [1e-9, 1e-4, 1e6])
+def test_the_unit_of_tied_weights_does_not_matter(unit, method):
+    edges, weights = [(0, 1), (2, 1), (0, 2)], np.array([1, -2, 3]) * unit
+    truth = mrf.pairwise(np.zeros((3, 2)), edges, np.array([[0, 0.5], [0.2, 0]]) / unit, weights, tie="edge")
+    rows = np.array(list(np.ndindex(2, 2, 2)))
+    shares = np.exp([-truth.energy(row) for row in rows])
+    fitted = mrf.fit(truth, rows, weights=shares, method=method)
+    assert np.allclose(mrf.exact(fitted).joint([0, 1, 2]).ravel(), shares / shares.sum(), atol=1e-4)
