@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import sys
+from base64 import b64encode
+from zlib import compress
 
 import pytest
 
@@ -127,3 +129,13 @@ def test_a_call_that_never_returns_is_killed(monkeypatch):
     monkeypatch.setattr(child, "GRACE", 0.5)
     report = child.check("sum(iter(int, 1))", tasks_of("crf")["path_score"].suite(), 0.1)
     assert report["passed"] == 0 and "still running" in report["message"]
+
+
+def test_grading_the_wrong_folder_leaves_its_results_alone(command, tmp_path):
+    (tmp_path / "results.json").write_text("a month of experiments")
+    assert "--assignment" in command("grade", tmp_path)[0]
+    suite = json.dumps(tasks_of("mean-field")["boltzmann"].suite()).encode()
+    download = f"{solution_text('mean-field')}# mrf-course cases: {b64encode(compress(suite)).decode()}"
+    (tmp_path / "boltzmann.py").write_text(download, encoding="utf-8")
+    assert command("grade", tmp_path / "boltzmann.py")[0] == 0
+    assert (tmp_path / "results.json").read_text() == "a month of experiments"

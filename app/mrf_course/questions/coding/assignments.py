@@ -79,7 +79,7 @@ def write_starter(name: str, folder: Path) -> str:
 
 
 def grade(path: Path, name: str | None = None, seed: int = 0, seconds: float = child.SECONDS) -> bool:
-    """Prints a report on a folder or a file, and writes results.json there. True for full marks."""
+    """Prints a report on a folder or a file, and an assignment's results.json. True for full marks."""
     if not path.exists():
         raise Refusal(f"There is no {path}. Name the folder that holds {FILE}.")
     if seed < 0 or not 0 < seconds <= 3600:
@@ -89,7 +89,9 @@ def grade(path: Path, name: str | None = None, seed: int = 0, seconds: float = c
     file, started = path / FILE if path.is_dir() else path, time.monotonic()
     tests: list[dict[str, Any]] = []
     results = file.with_name("results.json")
-    results.unlink(missing_ok=True)  # one that came with the work must never stand
+    # One that came with an assignment must never stand. Anywhere else, it is somebody's own file.
+    if has_results := bool(name or file.with_name(NAME_FILE).is_file()):
+        results.unlink(missing_ok=True)
     for number, (part, points, report) in enumerate(_reports(file, name, seed, seconds), 1):
         share, output = report["passed"] / report["total"], child.in_words(report)
         score = points if share == 1 else math.floor(5 * points * share) / 10
@@ -101,7 +103,8 @@ def grade(path: Path, name: str | None = None, seed: int = 0, seconds: float = c
     score, most = (round(sum(test[key] for test in tests), 1) for key in ("score", "max_score"))
     print(total := f"Total: {score:g} of {most}")
     whole = {"score": score, "execution_time": round(time.monotonic() - started), "output": total}
-    results.write_text(json.dumps(whole | {"tests": tests}, indent=2), encoding="utf-8")
+    if has_results:
+        results.write_text(json.dumps(whole | {"tests": tests}, indent=2), encoding="utf-8")
     return score == most
 
 
