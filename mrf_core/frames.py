@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from .errors import Refusal
-from .model.labelled import in_order
+from .model.labelled import along_rows
 
 
 class NamedRows:
@@ -30,13 +30,6 @@ def as_columns(data: Any) -> Any:
         rows = dict.fromkeys(chain.from_iterable(data.values()))
         return {label: list(map(column.get, rows)) for label, column in data.items()}
     return data
-
-
-def along_rows(column: Any, data: Any) -> Any:
-    """A series in the order of the rows of `data`, where both have an index. Anything else is unchanged."""
-    if hasattr(column, "axes") and hasattr(data, "axes") and not column.axes[0].equals(data.axes[0]):
-        return in_order(column, list(data.axes[0]), "row")
-    return column
 
 
 def aligned(columns: list[Any]) -> list[Any]:

@@ -16,7 +16,7 @@ from ..errors import Refusal
 from ..model import Variables
 from ..model.bulk import checked_edges
 from ..model.display import html_graph
-from ..model.labelled import in_order, labelled_items
+from ..model.labelled import along_rows, in_order, labelled_items
 from .matrix import Matrix, product
 
 _ASYMMETRY = 1e-8  # that rounding leaves in an inverse, as a share of the diagonal
@@ -93,7 +93,9 @@ class GaussianField(KeepsReadOnly):
         one number, or one for each edge and each variable.
         """
         ends = checked_edges(edges, check_count("count", count, 1)).astype(np.int64)
-        each = _finite("weights", weights, len(ends)).repeat(2)
+        each = _finite("weights", along_rows(weights, edges), len(ends)).repeat(2)
+        names = names if names is None or isinstance(names, np.ndarray) else list(names)
+        diagonal = in_order(diagonal, range(count) if names is None else list(names), "entry") or diagonal
         totals = _finite("diagonal", diagonal, count) + np.bincount(ends.ravel().astype(np.intp), each, count)
         cells, cell = np.unique(ends.ravel() * count + ends[:, ::-1].ravel(), return_inverse=True)
         couplings = -np.bincount(cell, each).astype(float)

@@ -20,8 +20,8 @@ from ..checks import (
 from ..elimination import TooWide, exact
 from ..elimination.tree import MAX_MEMORY, Tree
 from ..errors import Refusal
-from ..frames import along_rows
 from ..model import Model
+from ..model.labelled import along_rows
 from ..model.model import check_model
 from .centring import Centring
 from .data import MISSING, as_states, hidden_indices

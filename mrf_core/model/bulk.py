@@ -11,7 +11,7 @@ from ..checks import as_array, as_floats, check_energies
 from ..errors import Refusal
 from .flat import FactorArrays, PairTerms
 from .grid_terms import GridTerms
-from .labelled import as_table
+from .labelled import along_rows, as_table, by_columns, check_unshuffled
 from .model import Model
 from .variables import Variables
 
@@ -115,7 +115,10 @@ def pairwise(
     >>> triangle.energy([0, 0, 1])
     2.0
     """
-    unary = as_floats("unary", unary)
+    check_unshuffled("unary", unary)
+    if (columns := set(getattr(unary, "columns", ()))) == set(range(len(columns))):
+        unary = by_columns(unary, range(len(columns)))
+    unary, weights = as_floats("unary", unary), along_rows(weights, edges)
     if unary.ndim != 2 or not unary.size:
         raise Refusal(f"unary has shape {unary.shape}, but it must be (n, K), each 1 or more.")
     count, states = unary.shape

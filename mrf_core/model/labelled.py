@@ -58,6 +58,31 @@ def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
     raise Refusal(f"There is no {what} {missing!r}: the labels are {listed(labels)}. Use {listed(names)}.")
 
 
+def by_columns(matrix: Any, names: Sequence[Any]) -> Any:
+    """A data frame as an array, with its columns in the order of `names`. Anything else is unchanged."""
+    if not hasattr(matrix, "columns") or len(matrix.columns) != len(names):
+        return matrix
+    return np.transpose(in_order(matrix, names, "column") or matrix)
+
+
+def along_rows(column: Any, data: Any) -> Any:
+    """A series in the order of the rows of `data`, where both have an index. Anything else is unchanged."""
+    if hasattr(column, "axes") and hasattr(data, "axes") and not column.axes[0].equals(data.axes[0]):
+        return in_order(column, list(data.axes[0]), "row")
+    return column
+
+
+def check_unshuffled(name: str, values: Any) -> None:
+    """Rows labelled 0 to n − 1 in another order may be meant by label or by position."""
+    if not hasattr(values, "axes") or (index := values.axes[0]).is_monotonic_increasing:
+        return
+    if set(index) == set(range(len(index))):
+        raise Refusal(
+            f"The rows of {name} are numbered from 0, but out of order. "
+            "Pass its .sort_index() to go by label, or its .to_numpy() to go by position."
+        )
+
+
 def as_labels(assignment: Any, variables: Variables, observed: Mapping[int, int]) -> Ints:
     """Every variable's state index. Names may leave out the `observed`."""
     items = labelled_items(assignment)

@@ -27,7 +27,7 @@ from .flat import (
     total_energy,
 )
 from .grid_terms import GridTerms, grid_energy
-from .labelled import as_labels, as_table, indexed_states
+from .labelled import along_rows, as_labels, as_table, by_columns, indexed_states
 from .parities import Parities, ParityBuffer, read_checks
 from .ties import Ties
 from .variables import Variables
@@ -183,7 +183,7 @@ class Model(KeepsReadOnly):
         ----------
         matrix
             H, of zeros and ones, dense or SciPy sparse. It has a row for each check, and a column for each
-            variable, in the order declared.
+            variable, in the order declared. A data frame's columns are read by their labels.
         odd
             As for `add_parity`: one value for all the checks, or one for each, such as a syndrome.
 
@@ -195,7 +195,7 @@ class Model(KeepsReadOnly):
         >>> mrf.most_probable(model.given({"A": 1})).assignment
         {'A': 1, 'B': 1, 'C': 0}
         """
-        checks = read_checks(matrix, odd, len(self.variables))
+        checks = read_checks(by_columns(matrix, self.variables), along_rows(odd, matrix), len(self.variables))
         self._check_binary(checks.variables)
         if checks.odd.size:
             self._parities = ParityBuffer(checks.after(self.parities))

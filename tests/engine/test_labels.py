@@ -201,3 +201,21 @@ def test_a_solvers_start_follows_its_labels():
     assert sampler.labels.tolist() == [1, 0]
     with pytest.raises(mrf.Refusal, match="spin"):
         mrf.Ising(2).spins = np.ma.array(np.ones((2, 2), int), mask=np.eye(2))
+
+
+def test_models_built_in_bulk_follow_their_labels():
+    unary, potts = pd.DataFrame([[0, 3.0], [2, 0], [0, 1]]), 1 - np.eye(2)
+    edges, weights = pd.DataFrame([(0, 1), (1, 2)]), pd.Series([1.0, 5.0])
+    assert mrf.pairwise(unary[[1, 0]], edges, potts, weights[::-1]).energy([0, 1, 1]) == 0 + 0 + 1 + 1
+    assert mrf.pairwise(unary.set_axis(["cat", "dog"], axis=1), [], []).energy([1, 1, 1]) == 4
+    with pytest.raises(mrf.Refusal, match="sort_index"):
+        mrf.pairwise(unary.sort_values(1), edges, potts)
+
+    code = mrf.Model(dict.fromkeys("ABC", 2))
+    code.add_parities(pd.DataFrame({"C": [1, 0], "B": [1, 1], "A": [0, 1]}), pd.Series([1, 0])[::-1])
+    assert [factor.scope for factor in code.factors] == [("B", "C"), ("A", "B")]
+    assert code.energy([0, 0, 1]) == 0
+
+    diagonal = pd.Series({"c": 30.0, "b": 20.0, "a": 10.0})
+    field = mrf.GaussianField.on_graph(3, edges, weights[::-1], diagonal, names=iter("abc"))
+    assert field.precision.diagonal().tolist() == [11, 26, 35]
