@@ -5,6 +5,7 @@ import { isSaved, load, parse, serialize, update, watch } from "./progress-store
 import { download } from "./replies.js";
 
 const MAX_FILE = 2 * 2 ** 20;
+const OTHER_DRAFT = "# Your other version, kept by an import:";
 const TOOLS = `
   <dl class="tally"></dl>
   <div class="buttons">
@@ -58,14 +59,31 @@ function summarize(tools) {
   tools.querySelector("tbody").replaceChildren(...rows.filter(([, , total]) => total).map(row));
 }
 
-/** Importing only adds: what is done in this browser stays done. */
+/** A file has no dates to tell the newer of two drafts, so the second is kept as a comment under the first. */
+function bothDrafts(first, second) {
+  if (!first || second.startsWith(`${first}\n\n${OTHER_DRAFT}`)) return second;
+  const comment = second.replace(/^/gm, "# ");
+  return first.includes(second) || first.includes(comment) ? first : `${first}\n\n${OTHER_DRAFT}\n${comment}`;
+}
+
+/** Importing only adds: what is done in this browser stays done, and no code is dropped. */
 async function importFile(file) {
   if (file.size > MAX_FILE) throw new Error("That file is over the limit of 2 MB, so it is not a progress file.");
   const incoming = parse(await file.text());
   update(({ answers, solved, code }) => {
-    for (const [id, answer] of incoming.answers) if (!answers.get(id)?.done) answers.set(id, answer);
+    const stays = (id) => {
+      const { done, version, heldFor } = answers.get(id) ?? {};
+      return done && version && !heldFor; // no form shows an answer that is withdrawn, or held for someone else
+    };
+    for (const [id, text] of incoming.code) {
+      if (answers.get(id)?.heldFor) for (const kept of [answers, code]) kept.delete(id); // as typing there would
+      const own = code.get(id) ?? "";
+      code.set(id, stays(id) ? bothDrafts(own, text) : bothDrafts(text, own));
+    }
+    for (const [id, answer] of incoming.answers) {
+      if (!stays(id)) answers.set(id, { ...answer, done: answer.done || Boolean(answers.get(id)?.done) });
+    }
     for (const id of incoming.solved) solved.add(id);
-    for (const [id, text] of incoming.code) if (!code.has(id)) code.set(id, text);
   });
   return `Imported ${incoming.answers.size} answer${incoming.answers.size === 1 ? "" : "s"}.`;
 }

@@ -178,6 +178,35 @@ def test_progress_is_exported_cleared_and_imported_and_a_damaged_file_is_refused
     assert not reader.access_violations()
 
 
+def test_an_import_brings_back_withdrawn_answers_and_drops_no_code(reader):
+    def progress(answers, code):
+        return {"format": "mrf-course-progress", "version": 1, "answers": answers, "solved": [], "code": code}
+
+    right = {"response": ["1"], "outcome": "right", "version": "v", "done": True}
+    here = progress(
+        {"restarted": right | {"version": ""}, "held": right | {"heldFor": "ada"}, "passed": right},
+        {"draft": "old\ndraft", "held": "ada's", "passed": "solution"},
+    )
+    file = progress({"restarted": right, "held": right}, {"draft": "new", "held": "mine", "passed": "try"})
+    page = reader.open(page="progress")
+    page.evaluate("text => localStorage['mrf:progress'] = text", json.dumps(here))
+    status, note = page.locator("#progress-tools [role=status]"), "# Your other version, kept by an import:"
+    for _ in range(2):
+        status.evaluate("status => status.textContent = ''")
+        page.get_by_label("Import").set_input_files(
+            {"name": "progress.json", "mimeType": "application/json", "buffer": json.dumps(file).encode()}
+        )
+        expect(status).to_contain_text("Imported")
+        assert json.loads(page.evaluate("localStorage['mrf:progress']")) == progress(
+            dict.fromkeys(here["answers"], right),
+            {
+                "draft": f"new\n\n{note}\n# old\n# draft",
+                "held": "mine",
+                "passed": f"solution\n\n{note}\n# try",
+            },
+        )
+
+
 def test_search_leads_to_a_section(reader):
     page = reader.open(page="search", q="<nothing>")
     expect(page.locator("#search [role=status]")).to_contain_text("matches “<nothing>”")
