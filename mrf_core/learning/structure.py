@@ -19,6 +19,8 @@ _ENOUGH_CELLS = 50_000  # held out; further folds would not change the choice
 _MOST_ROWS = 10_000  # that cross-validation uses
 _NOISE_LEVELS = 6 * 0.7 ** np.arange(16)  # penalties, in units of a chance correlation, 1/√rows
 _DRAWS = 12  # of a held-out row's missing values
+_LUCK = 5  # nats that the luckiest of many unrelated pairs gains, beyond half a nat for each free entry
+_EM_STEPS = 50
 
 
 def learn(data: Any, structure: str = "sparse", penalty: float | None = None, seed: Seed = 0) -> Model:
@@ -177,23 +179,26 @@ class _Fold:
 
 
 def _chow_liu(variables: Variables, rows: Ints) -> Model:
-    """Prim's algorithm. A pair is counted in the rows that show both, and its table has add-one counts."""
+    """Prim's algorithm. A pair is judged on the rows that show both, and its table has add-one counts."""
     states, columns = variables.cardinalities.tolist(), np.ascontiguousarray(rows.T + 1, np.intp)
     width = max(states) + 1
 
     def counts(i: int, others: Any) -> Ints:
-        """A table for each of the others, padded with zeros to the widest."""
+        """A table for each of the others, padded with zeros to the widest. Index 0 counts the gaps."""
         size, cells = (states[i] + 1) * width, columns[others]
         cells += columns[i] * width
         cells += size * np.arange(len(cells))[:, None]
         tables = np.bincount(cells.ravel(), minlength=size * len(cells))
-        return tables.reshape(len(cells), -1, width)[:, 1:, 1:]
+        return tables.reshape(len(cells), -1, width)
 
     def information(i: int, others: Ints) -> Floats:
-        joint = (tables := counts(i, others)) / tables.sum(axis=(1, 2), keepdims=True).clip(1)
-        return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2))
+        """Less what chance adds to it where fewer than half of the rows show the pair."""
+        shown = (tables := counts(i, others)[:, 1:, 1:]).sum(axis=(1, 2)).clip(1)
+        joint, free = tables / shown[:, None, None], (states[i] - 1) * (variables.cardinalities[others] - 1)
+        chance = (free / 2 + _LUCK) * (1 / shown - 2 / len(rows)).clip(0)
+        return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2)) - chance
 
-    model, root = Model(variables), np.diag(counts(0, [0])[0]) + 1
+    model, root = Model(variables), np.diag(counts(0, [0])[0])[1:] + 1
     for index, name in enumerate(variables):
         model.add_factor([name], np.ones(states[index]) if index else root / root.sum())
     child, outside = 0, np.arange(1, len(states))
@@ -205,6 +210,17 @@ def _chow_liu(variables: Variables, rows: Ints) -> Model:
             best[others[closer]], parents[others[closer]] = found[closer], child
         child = outside.item(best[outside].argmax())
         parent, outside = parents.item(child), outside[outside != child]
-        table = counts(parent, [child])[0, :, : states[child]] + 1
+        table = _expected_counts(counts(parent, [child])[0, :, : states[child] + 1])
         model.add_factor([variables[parent], variables[child]], table / table.sum(axis=1, keepdims=True))
     return model
+
+
+def _expected_counts(counts: Ints) -> Floats:
+    """A pair's add-one counts, among which EM shares out the rows that show only one, if they are many."""
+    table = both = counts[1:, 1:] + 1.0
+    parent_only, child_only = counts[1:, :1], counts[:1, 1:]
+    if child_only.sum() < counts[:, 1:].sum() / 4:  # the rows that show both speak for the child
+        return both
+    for _ in range(_EM_STEPS):
+        table = both + table * (parent_only / table.sum(1, keepdims=True) + child_only / table.sum(0))
+    return table

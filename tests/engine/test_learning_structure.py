@@ -166,3 +166,15 @@ def test_a_score_that_rounding_hides_is_refused(temperature):
     model = ring(4, 2, seed=0)
     with pytest.raises(mrf.Refusal, match="rounding"):
         mrf.log_likelihood(model, [mrf.most_probable(model).labels], temperature=temperature)
+
+
+@pytest.mark.parametrize("overlap", [0, 4, 15])
+def test_a_tree_is_not_misled_by_columns_that_few_rows_share(overlap):
+    rng = np.random.default_rng(overlap)
+    rows = (rng.random((4000, 6)) < 0.1).astype(float)
+    for column in range(1, 6):
+        rows[:, column] = np.where(rng.random(4000) < 0.4, rows[:, column], rows[:, column - 1])
+    rows[0], rows[overlap:2000, :3], rows[2000:, 3:] = 1, np.nan, np.nan
+    tree = mrf.learn(rows, "tree")
+    assert {(0, 1), (1, 2), (3, 4), (4, 5)} < set(mrf.graphs.graph_of(tree).edges)
+    assert np.allclose(mrf.exact(tree).marginals.array[:, 1], np.nanmean(rows, axis=0), atol=0.01)
