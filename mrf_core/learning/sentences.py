@@ -128,13 +128,17 @@ class ArrayReader:
     def optimiser(self, rate: float, table: Features) -> AdaGrad:
         """A feature that most tokens have is standardised. A rarer one is only scaled, so it stays sparse."""
         index, tokens = table.column.astype(np.intp), table.start.size - 1
-        uses, sums, squares = (
-            np.bincount(index, each) for each in (table.value != 0, table.value, table.value**2)
-        )
+        uses, sums = np.bincount(index, table.value != 0), np.bincount(index, table.value)
         common = (uses > tokens / 2) & (np.arange(self.size) < self._width)
         centres = common * sums / tokens
-        mean_squares = squares / np.where(common, tokens, np.maximum(uses, 1))
-        units = np.sqrt(np.maximum(mean_squares - centres**2, 1e-12 * mean_squares))
+        offsets, absent = abs(table.value - centres[index]), tokens - np.bincount(index)
+        distances, squares = (np.bincount(index, offsets**k) + absent * abs(centres) ** k for k in (1, 2))
+        units = np.sqrt(squares / np.where(common, tokens, np.maximum(uses, 1)))
+        # In standard deviations, a feature that seldom varies would make a huge leap when it does. For a
+        # normal one this measure is the same, and for such a one it is near the size of its leaps.
+        leaps = common * np.sqrt(2 / np.pi) * squares / np.maximum(distances, 1 / _LARGEST)
+        is_constant = units < 1e-10 * abs(centres)
+        units = np.maximum.reduce([units, leaps, abs(centres) * np.where(is_constant, 1, 1e-6)])
         # The steps of all a token's features add up in its scores, so many must each take shorter ones.
         pace = min(1.0, (FEATURES_PER_WORD * tokens / index.size) ** 0.5)
         return AdaGrad(rate * pace, np.where(units > 1 / _LARGEST, units, 1), centres)

@@ -194,3 +194,14 @@ def test_empty_long_unknown_and_marked_up_sentences(trained):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("exceptions", [0, 3])
+def test_a_feature_that_seldom_varies_does_not_overrule_the_others(exceptions):
+    rng = np.random.default_rng(0)
+    states = rng.integers(2, size=(200, 4)).repeat(5, axis=1)
+    readings = np.dstack([states[..., None] + rng.normal(size=(200, 20, 3)), np.full((200, 20), 0.1)])
+    readings[:exceptions, 0, 3] = 0
+    sentences = list(zip(readings, states, strict=True))
+    crf = CRF(sentences).sweep(200)
+    assert 0.1 * abs(crf.weights[3]).max() < (3 if exceptions else 1e-6)
