@@ -1,5 +1,6 @@
 """What `Fitter` learns, as one vector: a table for each tie, and one for each factor that has none."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +30,7 @@ class Tables(KeepsReadOnly):
         tied = np.flatnonzero(ties >= 0)
         _, first, tie = np.unique(ties[tied], return_index=True, return_inverse=True)
         leader[tied] = tied[first][tie]
+        _check_state_order(model, tied, leader)
         leads = leader == np.arange(ties.size)
         self._table_of, own_sizes = (np.cumsum(leads) - 1)[leader], sizes[leads]
         self._starts = starts(own_sizes)[:-1].astype(np.intp)
@@ -102,6 +104,23 @@ class Tables(KeepsReadOnly):
     @cached_property
     def _sources(self) -> Ints:
         return spans(self.blank.table_start, self.sizes).astype(np.intp)
+
+
+def _check_state_order(model: Model, tied: Ints, leader: Ints) -> None:
+    """A tie goes by position, so the same names in another order would share the wrong entries."""
+    variables, (start, slots) = model.variables, model.factor_arrays[:2]
+    if not tied.size or not variables._state_names:
+        return
+    first: dict[Hashable, int] = {}
+    for factor in tied.tolist():
+        for axis, index in enumerate(slots[start[factor] : start[factor + 1]].tolist()):
+            states = tuple(variables.states(index))
+            other = first.setdefault((leader[factor], axis, frozenset(states)), index)
+            if states != tuple(variables.states(other)):
+                raise Refusal(
+                    f"Variables {variables[other]!r} and {variables[index]!r} share a tied table, but list "
+                    "their states in different orders. Declare them in the same order."
+                )
 
 
 class _Pruned(Model):

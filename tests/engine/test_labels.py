@@ -219,3 +219,11 @@ def test_models_built_in_bulk_follow_their_labels():
     diagonal = pd.Series({"c": 30.0, "b": 20.0, "a": 10.0})
     field = mrf.GaussianField.on_graph(3, edges, weights[::-1], diagonal, names=iter("abc"))
     assert field.precision.diagonal().tolist() == [11, 26, 35]
+
+
+def test_a_tie_between_states_in_different_orders_is_refused():
+    model = mrf.Model({"A": ["dry", "wet"], "B": ["dry", "wet"], "C": ["wet", "dry"]})
+    for pair in ("AB", "BC"):
+        model.add_factor(list(pair), np.ones((2, 2)), tie="step")
+    with pytest.raises(mrf.Refusal, match="'B' and 'C' share a tied table"):
+        mrf.fit(model, dict.fromkeys("ABC", ("dry", "wet")))
