@@ -132,13 +132,14 @@ class ArrayReader:
         common = (uses > tokens / 2) & (np.arange(self.size) < self._width)
         centres = common * sums / tokens
         offsets, absent = abs(table.value - centres[index]), tokens - np.bincount(index)
-        distances, squares = (np.bincount(index, offsets**k) + absent * abs(centres) ** k for k in (1, 2))
-        units = np.sqrt(squares / np.where(common, tokens, np.maximum(uses, 1)))
-        # In standard deviations, a feature that seldom varies would make a huge leap when it does. For a
-        # normal one this measure is the same, and for such a one it is near the size of its leaps.
-        leaps = common * np.sqrt(2 / np.pi) * squares / np.maximum(distances, 1 / _LARGEST)
-        is_constant = units < 1e-10 * abs(centres)
-        units = np.maximum.reduce([units, leaps, abs(centres) * np.where(is_constant, 1, 1e-6)])
+        squares = np.bincount(index, offsets**2) + absent * centres**2
+        # One that seldom leaves its usual value is scaled by those leaps, which are many standard deviations.
+        nearest = np.full(self.size, np.inf)
+        np.minimum.at(nearest, index, offsets)
+        usual = np.bincount(index, offsets == nearest[index])
+        varied = np.where(common, tokens - usual * (usual > tokens / 2), uses)
+        units = np.sqrt(squares / np.maximum(varied, 1))
+        units = np.where((varied > 0) & (units > 1e-12 * abs(centres)), units, abs(centres))  # else constant
         # The steps of all a token's features add up in its scores, so many must each take shorter ones.
         pace = min(1.0, (FEATURES_PER_WORD * tokens / index.size) ** 0.5)
         return AdaGrad(rate * pace, np.where(units > 1 / _LARGEST, units, 1), centres)

@@ -205,3 +205,9 @@ def test_a_feature_that_seldom_varies_does_not_overrule_the_others(exceptions):
     sentences = list(zip(readings, states, strict=True))
     crf = CRF(sentences).sweep(200)
     assert 0.1 * abs(crf.weights[3]).max() < (3 if exceptions else 1e-6)
+
+
+def test_an_offset_as_large_as_a_timestamp_hides_no_feature():
+    states = np.random.default_rng(0).integers(2, size=(50, 20))
+    readings = 1.7e9 + 10.0 * states[..., None]
+    assert CRF(list(zip(readings, states, strict=True))).sweep(50).evaluate()["accuracy"] == 1
