@@ -20,6 +20,7 @@ _MOST_ROWS = 10_000  # that cross-validation uses
 _NOISE_LEVELS = 6 * 0.7 ** np.arange(16)  # penalties, in units of a chance correlation, 1/√rows
 _DRAWS = 12  # of a held-out row's missing values
 _LUCK = 5  # nats that the luckiest of many unrelated pairs gains, beyond half a nat for each free entry
+_MANY_GAPS = 0.25  # as a share of the rows; a tree simply leaves out fewer
 _EM_STEPS = 50
 
 
@@ -198,10 +199,13 @@ def _chow_liu(variables: Variables, rows: Ints) -> Model:
         chance = (free / 2 + _LUCK) * (1 / shown - 2 / len(rows)).clip(0)
         return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2)) - chance
 
-    model, root = Model(variables), np.diag(counts(0, [0])[0])[1:] + 1
+    # Every marginal follows from the root's, which many gaps could bias.
+    gaps = (columns == 0).mean(axis=1)
+    child = int(gaps.argmin()) if gaps[0] >= _MANY_GAPS else 0
+    model, root = Model(variables), np.diag(counts(child, [child])[0])[1:] + 1
     for index, name in enumerate(variables):
-        model.add_factor([name], np.ones(states[index]) if index else root / root.sum())
-    child, outside = 0, np.arange(1, len(states))
+        model.add_factor([name], root / root.sum() if index == child else np.ones(states[index]))
+    outside = np.delete(np.arange(len(states)), child)
     best, parents = np.full(len(states), -np.inf), np.zeros(len(states), int)
     while outside.size:
         for batch in batches(outside.size, 64 * len(rows)):  # small enough for the cache
@@ -219,7 +223,7 @@ def _expected_counts(counts: Ints) -> Floats:
     """A pair's add-one counts, among which EM shares out the rows that show only one, if they are many."""
     table = both = counts[1:, 1:] + 1.0
     parent_only, child_only = counts[1:, :1], counts[:1, 1:]
-    if child_only.sum() < counts[:, 1:].sum() / 4:  # the rows that show both speak for the child
+    if child_only.sum() < _MANY_GAPS * counts[:, 1:].sum():  # the rows that show both speak for the child
         return both
     for _ in range(_EM_STEPS):
         table = both + table * (parent_only / table.sum(1, keepdims=True) + child_only / table.sum(0))

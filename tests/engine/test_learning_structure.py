@@ -178,3 +178,11 @@ def test_a_tree_is_not_misled_by_columns_that_few_rows_share(overlap):
     tree = mrf.learn(rows, "tree")
     assert {(0, 1), (1, 2), (3, 4), (4, 5)} < set(mrf.graphs.graph_of(tree).edges)
     assert np.allclose(mrf.exact(tree).marginals.array[:, 1], np.nanmean(rows, axis=0), atol=0.01)
+
+
+def test_a_tree_is_not_biased_by_a_first_column_that_one_group_skips():
+    rng = np.random.default_rng(0)
+    group = rng.random(4000) < 0.5
+    answer = np.where(group & (rng.random(4000) < 0.8), np.nan, group ^ (rng.random(4000) < 0.2))
+    tree = mrf.learn({"answer": answer, "group": group}, "tree")
+    assert np.allclose(mrf.exact(tree).marginals.array, 0.5, atol=0.03)
