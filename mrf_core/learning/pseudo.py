@@ -18,6 +18,7 @@ Loss = Callable[[FactorArrays], tuple[float, Floats]]
 
 _FORBIDDEN = 1e4  # a hard zero's energy while drawing, so that a chain can leave an impossible start
 DRAWN_CELLS = 200_000  # a table larger than this averages out the noise of a single draw
+_COLUMN_ERROR = 1 / 16  # the share of its first error that a fine fit leaves the emptiest column
 
 
 class Completed:
@@ -37,6 +38,7 @@ class Completed:
         self.shares = (shares / copies)[self.origin]
         # Each round of EM leaves about the missing fraction of the error.
         self.fraction = float(shares @ gaps.mean(axis=1)) if gappy.any() else 0.0
+        self._worst = float((shares[gappy] @ gaps[gappy]).max(initial=0))  # in one column
         self.rows[~self.seen] = 0
 
     def regressions(self, variables: Variables) -> Regressions:
@@ -44,7 +46,12 @@ class Completed:
 
     def rounds(self, error: float) -> int:
         """How many times to draw and fit, to be left with this share of the first error."""
-        return math.ceil(math.log(error) / math.log(min(self.fraction, 0.9))) if self.fraction else 0
+        if not self.fraction:
+            return 0
+        rounds = math.log(error, min(self.fraction, 0.9))
+        if error < _COLUMN_ERROR:  # a column's edges settle at its own pace, however complete the others are
+            rounds = max(rounds, math.log(_COLUMN_ERROR, min(self._worst, 0.8)))
+        return math.ceil(rounds)
 
     def draw(self, model: Model, sweeps: int, rng: np.random.Generator) -> None:
         rows, seen = self.rows[self.whole :], self.seen[self.whole :]

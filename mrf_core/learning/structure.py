@@ -221,7 +221,7 @@ def _chow_liu(variables: Variables, rows: Ints) -> Model:
 
 def _expected_counts(counts: Ints) -> Floats:
     """A pair's add-one counts, among which EM shares out the rows that show only one, if they are many."""
-    table = both = counts[1:, 1:] + 1.0
+    table = both = counts[1:, 1:].astype(float) + 1
     parent_only, child_only = counts[1:, :1], counts[:1, 1:]
     if child_only.sum() < _MANY_GAPS * counts[:, 1:].sum():  # the rows that show both speak for the child
         return both

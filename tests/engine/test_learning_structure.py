@@ -186,3 +186,10 @@ def test_a_tree_is_not_biased_by_a_first_column_that_one_group_skips():
     answer = np.where(group & (rng.random(4000) < 0.8), np.nan, group ^ (rng.random(4000) < 0.2))
     tree = mrf.learn({"answer": answer, "group": group}, "tree")
     assert np.allclose(mrf.exact(tree).marginals.array, 0.5, atol=0.03)
+
+
+def test_complete_columns_do_not_weaken_the_edge_of_one_with_many_gaps():
+    rng = np.random.default_rng(0)
+    rows = ((rng.random((3000, 20)) < [0.5] + [0.2] * 19).cumsum(axis=1) % 2).astype(float)
+    rows[rng.random(3000) < 0.7, 0] = np.nan
+    assert mrf.exact(mrf.learn(rows, penalty=0.06)).joint([0, 1]).trace() == pytest.approx(0.8, abs=0.03)
