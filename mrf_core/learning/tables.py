@@ -109,7 +109,7 @@ class Tables(KeepsReadOnly):
 def _check_state_order(model: Model, tied: Ints, leader: Ints) -> None:
     """A tie goes by position, so the same names in another order would share the wrong entries."""
     variables, (start, slots) = model.variables, model.factor_arrays[:2]
-    if not tied.size or not variables._state_names:
+    if not tied.size or not variables.has_state_names:
         return
     first: dict[Hashable, int] = {}
     for factor in tied.tolist():

@@ -13,7 +13,16 @@ from ..copying import KeepsReadOnly
 from ..errors import Refusal
 
 MAX_STATES = 2**24  # per variable
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_FALSE_AND_TRUE = [
+    ("false", "true"),
+    ("f", "t"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("off", "on"),
+    ("absent", "present"),
+    ("negative", "positive"),
+]
+_TRUTHS = {word: bool(truth) for pair in _FALSE_AND_TRUE for truth, word in enumerate(pair)}
 
 
 class Variables(KeepsReadOnly, Sequence[Any]):
@@ -143,11 +152,17 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         """The states of variable `index`: their names if it has any, and 0, 1, 2, … otherwise."""
         return self._state_names.get(index) or range(self.cardinalities[index])
 
+    @property
+    def has_state_names(self) -> bool:
+        """Whether any variable's states have names."""
+        return bool(self._state_names)
+
     def find_state(self, index: int, value: Any) -> int:
         """The one rule from a value to a state of variable `index`. It gives -1 for a value that is none.
 
         A value that equals a state's name is that state, and 1, 1.0 and True are equal. Otherwise a whole
-        number is a position, unless some name is a number, or another state's name spells the value.
+        number is a position, unless some name is a number, or another state's name spells the value. True
+        and False claim a meaning, so the name at their position must spell them.
         """
         names = self._state_indices.get(index, {})
         try:
@@ -157,6 +172,12 @@ class Variables(KeepsReadOnly, Sequence[Any]):
             return -1
         is_number = isinstance(value, int | Real | np.bool_)
         if not (is_number and 0 <= value < self.cardinalities.item(index) and value == int(value)):
+            return -1
+        if (
+            names
+            and isinstance(value, bool | np.bool_)
+            and not _spells(self.states(index)[int(value)], value)
+        ):
             return -1
         for name, position in names.items():
             if isinstance(name, Number | np.bool_) or (position != value and _spells(name, value)):

@@ -73,6 +73,9 @@ def test_any_kind_of_one_is_a_position(one):
     [
         (["yes", "no"], True),
         (["True", "False"], False),
+        (["positive", "negative"], True),
+        (["T", "F"], True),
+        (["sick", "well"], False),
         (["1", "2"], 1),
         ([1, 2], 0),
         (2, pd.NA),
