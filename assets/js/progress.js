@@ -81,7 +81,8 @@ async function importFile(file) {
       code.set(id, stays(id) ? bothDrafts(own, text) : bothDrafts(text, own));
     }
     for (const [id, answer] of incoming.answers) {
-      if (!stays(id)) answers.set(id, { ...answer, done: answer.done || Boolean(answers.get(id)?.done) });
+      const own = answers.get(id) ?? answer;
+      if (!stays(id)) answers.set(id, { ...(answer.version ? answer : own), done: answer.done || own.done });
     }
     for (const id of incoming.solved) solved.add(id);
   });

@@ -188,6 +188,8 @@ def test_an_import_brings_back_withdrawn_answers_and_drops_no_code(reader):
         {"draft": "old\ndraft", "held": "ada's", "passed": "solution"},
     )
     file = progress({"restarted": right, "held": right}, {"draft": "new", "held": "mine", "passed": "try"})
+    here["answers"]["retried"] = right | {"done": False}
+    file["answers"]["retried"] = right | {"version": ""}
     page = reader.open(page="progress")
     page.evaluate("text => localStorage['mrf:progress'] = text", json.dumps(here))
     status, note = page.locator("#progress-tools [role=status]"), "# Your other version, kept by an import:"
