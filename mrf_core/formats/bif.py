@@ -241,4 +241,4 @@ def _distributions(statement: _Piece, text: str, states: int, rows: int) -> Floa
     if abs((worst := sums[np.abs(sums - 1).argmax()]) - 1) > _ROUNDING:
         order = " In a `table`, the child changes slowest and the last parent fastest." if rows > 1 else ""
         raise statement.fault(f"a distribution sums to {worst:.4g}, not 1.{order}")
-    return values
+    return values / sums[:, None]  # or a rounded row would count as evidence about the parents

@@ -78,6 +78,11 @@ def test_names_stay_as_written(name):
     assert list(read(TEXT.replace("B", name)).variables) == ["A", name.strip('"'), "C"]
 
 
+def test_a_rounded_row_does_not_shift_its_parent():
+    rounded = read(TEXT.replace("(b1, a1) .4, .6;", "(b1, a1) .38, .58;"))
+    assert mrf.exact(rounded).marginals["A"] == pytest.approx([0.25, 0.75])
+
+
 def test_a_compressed_path(tmp_path):
     (path := tmp_path / "x.bif.gz").write_bytes(gzip.compress(TEXT.encode()))
     assert joint(mrf.read_bif(path)) == pytest.approx(JOINT)
