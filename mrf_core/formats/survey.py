@@ -23,7 +23,9 @@ MAX_DISTINCT = 1_000_000
 _DELIMITERS = "\t;|,"  # of two that fit, the first: answers often hold commas
 _HEAD = 200  # rows from which the delimiter and the header are found
 # Not 007, which is a code; nor 1,234, which is two numbers in two countries.
-_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+|,(?!\d{3}\b)\d+|(?<!\d\d)(?<=0),\d+)?([eE][-+]?\d\d?)?")
+_NUMBER = re.compile(
+    r"[-+]?(0|[1-9]\d{0,14}|(?=\.\d))(\.\d+|,(?!\d{3}\b)\d+|(?<!\d\d)(?<=0),\d+)?([eE][-+]?\d\d?)?"
+)
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # each letter twice, as no word has: Aa, AaBb
 

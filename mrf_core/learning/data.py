@@ -13,6 +13,7 @@ from ..errors import Refusal
 from ..frames import aligned, as_columns
 from ..model import Variables
 from ..model.labelled import in_order, labelled_items
+from ..model.variables import listed
 
 MISSING = -1  # in a table of state indices
 
@@ -31,6 +32,16 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     names: Any = variables
     if unseen.any():
         names = [name for name, is_unseen in zip(variables, unseen, strict=True) if not is_unseen]
+        labels = column_labels(data)
+        if (
+            len(labels) == len(names)
+            and set(labels) != set(names)
+            and all(map(variables.__contains__, labels))
+        ):
+            raise Refusal(
+                f"The columns are {listed(labels)}, but the variables that are not hidden are {listed(names)}. "
+                "Label the columns with those, or pass a plain array to go by position."
+            )
     table, by_name = cells_of(as_columns(data), names)
     if table.shape[1:] != unseen.shape:
         table = checked_shape(table, len(names), "variable")[:, np.maximum(np.cumsum(~unseen) - 1, 0)]

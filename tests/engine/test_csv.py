@@ -74,6 +74,7 @@ def test_case_tells_genotypes_apart_but_not_words():
 
 
 def test_options_and_whole_numbers():
+    assert read("a,b\n.5,.\n-.25,2\n") == {"a": [0.5, -0.25], "b": [".", "2"]}
     text = "unit;score\nMb;1,0\nMB;1\nNA;1,5\n"
     assert read(text, missing=["1,5"], match_case=True) == {
         "unit": ["Mb", "MB", "NA"],

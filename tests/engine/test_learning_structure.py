@@ -153,12 +153,14 @@ def test_a_dict_of_dicts_is_read_by_its_rows():
     assert mrf.log_likelihood(model, frame) == mrf.log_likelihood(mrf.learn(frame, "tree"), frame)
 
 
-def test_columns_that_are_only_numbered_skip_a_hidden_variable():
+def test_columns_that_are_only_numbered_cannot_pass_for_other_variables():
     pd = pytest.importorskip("pandas")
     model = ring(4, 2, seed=0)
     rows = mrf.exact(model).sample(20, seed=0)[:, 1:]
     plain = mrf.log_likelihood(model, rows, hidden=[0])
-    assert mrf.log_likelihood(model, pd.DataFrame(rows), hidden={0}) == plain
+    assert mrf.log_likelihood(model, pd.DataFrame(rows, columns=[1, 2, 3]), hidden={0}) == plain
+    with pytest.raises(mrf.Refusal, match="not hidden are 1, 2, 3"):
+        mrf.log_likelihood(model, pd.DataFrame(rows), hidden=[0])
 
 
 @pytest.mark.parametrize("temperature", [1e-20, 1e-310])
