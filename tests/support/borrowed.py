@@ -33,6 +33,15 @@ class Borrowed:
         return _ask((self, arguments, options))
 
 
+class _Skipping:
+    """In Pyodide: a library that cannot be lent. A test that uses it is skipped."""
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        import_module("pytest").skip("The browser has no pandas")
+
+
 def _found(place):
     return _lent[place]
 
@@ -59,6 +68,7 @@ def borrow(ask):
         return pickle.loads(ask(pickle.dumps(request)).to_bytes())
 
     sys.modules.update({name: _ask((import_module, (name,), {})) for name in MODULES})
+    sys.modules["pandas"] = _Skipping()
 
 
 def lend(requests, replies):
