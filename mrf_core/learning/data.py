@@ -39,8 +39,8 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
             and all(map(variables.__contains__, labels))
         ):
             raise Refusal(
-                f"The columns are {listed(labels)}, but the variables that are not hidden are {listed(names)}. "
-                "Label the columns with those, or pass a plain array to go by position."
+                f"The columns are {listed(labels)}, but the variables that are not hidden are "
+                f"{listed(names)}. Label the columns with those, or pass a plain array to go by position."
             )
     table, by_name = cells_of(as_columns(data), names)
     if table.shape[1:] != unseen.shape:

@@ -1,5 +1,6 @@
 """Lends the tests' own SciPy to Pyodide, so that tests there keep it as their independent truth."""
 
+import operator
 import pickle
 import sys
 from importlib import import_module
@@ -31,6 +32,12 @@ class Borrowed:
 
     def __call__(self, *arguments, **options):
         return _ask((self, arguments, options))
+
+    def __sub__(self, other):
+        return _ask((operator.sub, (self, other), {}))
+
+    def __gt__(self, other):
+        return _ask((operator.gt, (self, other), {}))
 
 
 class _Skipping:
