@@ -18,6 +18,8 @@ row = pn.Row(pn.widgets.FloatSlider.from_param(lab.state.param.temperature, widt
 """
 OTHERS = """
 import mrf_core as mrf
+
+pytestmark = pytest.mark.slow
 model = mrf.Model({"Rain": ["no", "yes"], "Wet": 2})
 model.add_factor(["Rain", "Wet"], [[30, 5], [1, 10]])
 explorer = mrf_course.show("explorer")

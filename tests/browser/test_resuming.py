@@ -7,6 +7,8 @@ from support.link import link_to
 from support.reader import PATIENCE, Lab
 from support.server import ROOT, free_port, serving
 
+pytestmark = pytest.mark.slow
+
 
 def forgive_the_network(reader):
     reader.page.close()

@@ -24,6 +24,8 @@ from support.rooms import (
 )
 from support.server import free_port
 
+pytestmark = pytest.mark.slow
+
 PREFIX = "/courses/mrf"
 
 

@@ -120,6 +120,7 @@ def test_a_sign_in_expires(run, monkeypatch):
     assert [run(store.is_signed_in, each) for each in ("today", "long ago")] == [True, False]
 
 
+@pytest.mark.slow
 def test_replicas_that_start_together_agree_on_one_secret(database):
     code = "import mrf_course.classroom.database as d; print(flush=True); print(d.open_database(input())[1])"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -183,6 +184,7 @@ def test_limits_and_uniqueness_hold_under_races(run, monkeypatch):
     assert [row.attempts for row in run(store.sheet, code) if row.question] == [3]
 
 
+@pytest.mark.slow
 def test_killing_the_server_loses_no_acknowledged_answer(database, lessons):
     acknowledged, unanswered, enough = Counter(), {}, threading.Event()
 

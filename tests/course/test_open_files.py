@@ -10,6 +10,8 @@ import pytest
 from mrf_course.hosts.server import open_files
 from support.server import COURSE_SERVE, PANEL_SERVE, serving
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no ulimit")
 
 
