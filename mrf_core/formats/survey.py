@@ -29,6 +29,8 @@ _NUMBER = re.compile(
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # each letter twice, as no word has: Aa, AaBb
 
+_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+
 Row = tuple[int, list[str]]  # with its line's number
 
 
@@ -177,12 +179,16 @@ def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
     if len(columns) > 1 and all(name in map(str, cells[:_HEAD]) for name, cells in but_an_id):
         raise Refusal(f"Line {start} holds answers, not names. Add a line above it that names each column.")
     recurring = [cells for cells in columns.values() if 10 * len(set(cells[:_HEAD])) <= len(cells[:_HEAD])]
+    if all(len(set(cells)) == 3 < len(cells) for cells in columns.values()):  # two answers each, and a stray
+        recurring = list(columns.values())
     for row in (0, -1):
-        given = [cells for cells in recurring if cells[row] is not None]
-        if len(recurring) > 1 and given and all(cells.count(cells[row]) == 1 for cells in given):
+        totals = [cells for cells in columns.values() if _TOTAL.fullmatch(str(cells[row]))]
+        given = totals or [cells for cells in recurring if len(recurring) > 1 and cells[row] is not None]
+        if given and all(cells.count(cells[row]) == 1 for cells in given):
             raise Refusal(
                 f"Line {lines[row]:,} holds {_quoted(str(given[0][row]))}, and no answer that anyone else "
-                "gave. If it is a note, a total or a second line of names, delete it."
+                "gave. If it is a note, a total or a second line of names, delete it; if it names the "
+                "columns, delete the title above it."
             )
 
 

@@ -48,6 +48,8 @@ def test_it_gives_the_clean_result(how):
         (CLEAN + "Source: UCI\n", "Line 437, which starts “Source: UCI”, has 1 cell,"),
         (CLEAN + f"Source: UCI{',' * 16}\n", "Line 437 holds “Source: UCI”"),
         (f"{HEADER}\n{HEADER.upper()}\n{BODY}", "Line 2 holds “PARTY”"),
+        ("Poll, March\ntea,milk\nyes,no\nno,no\nyes,yes\n", "Line 2 holds “tea”.*title"),
+        ("who,tea,milk\nAnn,1,0\nBo,0,1\nTotal,1,1\n", "Line 4 holds “Total”"),
         (CLEAN.replace("democrat", "a,b", 1), "Line 4, .* 18 cells"),
         (CLEAN.replace(",y\n", ',"y\n', 1), "Line 2 has a stray quotation mark"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
