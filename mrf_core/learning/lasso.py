@@ -58,11 +58,11 @@ class GroupLasso:
         self._independent = -np.log(means)
         self._plain = self._point = np.pad(self._independent, (0, self._curvature.size - means.size))
 
-    def fit(self, penalty: float, error: float) -> None:
+    def fit(self, penalty: float, error: float, first_guess: Model | None = None) -> None:
         """The lasso shrinks true edges, and false ones make up for it. So a second fit spares the strong."""
-        for _ in range(max(1, self._data.rounds(error))):
+        for done in range(max(1, self._data.rounds(error))):
             if self._data.fraction:
-                self._data.draw(self.model(), 3, self._rng)
+                self._data.draw(self.model() if done or first_guess is None else first_guess, 3, self._rng)
                 self._regressions = self._data.regressions(self._variables)
             self._plain = self._descend(self._plain, penalty * self._unit, _PILOT)
             strengths = self._norms(self._plain) * self._stiffness * self._shown / self._noise

@@ -1,5 +1,6 @@
 """Learning a model's graph from data: a Chow-Liu tree, or a sparse graph with a cross-validated penalty."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,20 +9,18 @@ from ..arrays import Floats, Ints
 from ..checks import Seed, as_generator, check_choice, check_positive
 from ..errors import Refusal
 from ..model import Model, Variables
-from ..special import entr, logsumexp
+from ..special import logsumexp
+from .chow_liu import chow_liu
 from .columns import as_variables
+from .data import MISSING
 from .lasso import GroupLasso
 from .pseudo import Completed
-from .statistics import batches
 
 _FOLDS = 5
 _ENOUGH_CELLS = 50_000  # held out; further folds would not change the choice
 _MOST_ROWS = 10_000  # that cross-validation uses
 _NOISE_LEVELS = 6 * 0.7 ** np.arange(16)  # penalties, in units of a chance correlation, 1/√rows
 _DRAWS = 12  # of a held-out row's missing values
-_LUCK = 5  # nats that the luckiest of many unrelated pairs gains, beyond half a nat for each free entry
-_MANY_GAPS = 0.25  # as a share of the rows; a tree simply leaves out fewer
-_EM_STEPS = 50
 
 
 def learn(data: Any, structure: str = "sparse", penalty: float | None = None, seed: Seed = 0) -> Model:
@@ -62,7 +61,7 @@ def learn(data: Any, structure: str = "sparse", penalty: float | None = None, se
     if check_choice("structure", structure, ("sparse", "tree")) == "tree":
         if penalty is not None:
             raise Refusal('A tree has no penalty. Leave it out, or use structure="sparse".')
-        return _chow_liu(*as_variables(data))
+        return chow_liu(*as_variables(data), as_generator(seed))
     path = PenaltyPath(data, seed)
     return path.model(path.run().best if penalty is None else penalty)
 
@@ -105,7 +104,7 @@ class PenaltyPath:
     def model(self, penalty: float) -> Model:
         """The fit to all rows: just what `learn` gives for this penalty and seed."""
         lasso = GroupLasso(self.variables, self._rows, np.random.default_rng(self._seed), tolerance=0.05)
-        lasso.fit(check_positive("penalty", penalty, True), error=0.01)
+        lasso.fit(check_positive("penalty", penalty, True), error=0.01, first_guess=self._tree)
         return lasso.calibrated()
 
     def step(self) -> None:
@@ -153,6 +152,12 @@ class PenaltyPath:
         """The largest penalty so far whose score is within a standard error of the best score."""
         return next((each for index, each in enumerate(self.penalties) if self._shortfall(index) <= 1), 1.0)
 
+    @cached_property
+    def _tree(self) -> Model | None:
+        """To fill the gaps at first. Drawn independently, they would earn false edges that EM then keeps."""
+        has_gaps = (self._rows == MISSING).any()
+        return chow_liu(self.variables, self._rows, np.random.default_rng(self._seed)) if has_gaps else None
+
     def _shortfall(self, index: int) -> float:
         """From the best score, in standard errors of the difference."""
         behind = self._scores[int(self.scores.argmax())] - self._scores[index]
@@ -177,54 +182,3 @@ class _Fold:
         draws = surprises[data.whole :].reshape(-1, _DRAWS, surprises.shape[1])
         gappy = logsumexp(draws, axis=1) - np.log(_DRAWS)
         return -np.concatenate([surprises[: data.whole], gappy]).sum(axis=1)
-
-
-def _chow_liu(variables: Variables, rows: Ints) -> Model:
-    """Prim's algorithm. A pair is judged on the rows that show both, and its table has add-one counts."""
-    states, columns = variables.cardinalities.tolist(), np.ascontiguousarray(rows.T + 1, np.intp)
-    width = max(states) + 1
-
-    def counts(i: int, others: Any) -> Ints:
-        """A table for each of the others, padded with zeros to the widest. Index 0 counts the gaps."""
-        size, cells = (states[i] + 1) * width, columns[others]
-        cells += columns[i] * width
-        cells += size * np.arange(len(cells))[:, None]
-        tables = np.bincount(cells.ravel(), minlength=size * len(cells))
-        return tables.reshape(len(cells), -1, width)
-
-    def information(i: int, others: Ints) -> Floats:
-        """Less what chance adds to it where fewer than half of the rows show the pair."""
-        shown = (tables := counts(i, others)[:, 1:, 1:]).sum(axis=(1, 2)).clip(1)
-        joint, free = tables / shown[:, None, None], (states[i] - 1) * (variables.cardinalities[others] - 1)
-        chance = (free / 2 + _LUCK) * (1 / shown - 2 / len(rows)).clip(0)
-        return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2)) - chance
-
-    # Every marginal follows from the root's, which many gaps could bias.
-    gaps = (columns == 0).mean(axis=1)
-    child = int(gaps.argmin()) if gaps[0] >= _MANY_GAPS else 0
-    model, root = Model(variables), np.diag(counts(child, [child])[0])[1:] + 1
-    for index, name in enumerate(variables):
-        model.add_factor([name], root / root.sum() if index == child else np.ones(states[index]))
-    outside = np.delete(np.arange(len(states)), child)
-    best, parents = np.full(len(states), -np.inf), np.zeros(len(states), int)
-    while outside.size:
-        for batch in batches(outside.size, 64 * len(rows)):  # small enough for the cache
-            found = information(child, others := outside[batch])
-            closer = found > best[others]
-            best[others[closer]], parents[others[closer]] = found[closer], child
-        child = outside.item(best[outside].argmax())
-        parent, outside = parents.item(child), outside[outside != child]
-        table = _expected_counts(counts(parent, [child])[0, :, : states[child] + 1])
-        model.add_factor([variables[parent], variables[child]], table / table.sum(axis=1, keepdims=True))
-    return model
-
-
-def _expected_counts(counts: Ints) -> Floats:
-    """A pair's add-one counts, among which EM shares out the rows that show only one, if they are many."""
-    table = both = counts[1:, 1:].astype(float) + 1
-    parent_only, child_only = counts[1:, :1], counts[:1, 1:]
-    if child_only.sum() < _MANY_GAPS * counts[:, 1:].sum():  # the rows that show both speak for the child
-        return both
-    for _ in range(_EM_STEPS):
-        table = both + table * (parent_only / table.sum(1, keepdims=True) + child_only / table.sum(0))
-    return table

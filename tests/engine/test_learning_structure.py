@@ -190,6 +190,17 @@ def test_a_tree_is_not_biased_by_a_first_column_that_one_group_skips():
     assert np.allclose(mrf.exact(tree).marginals.array, 0.5, atol=0.03)
 
 
+@pytest.mark.parametrize("structure", ["tree", "sparse"])
+@pytest.mark.parametrize("skipping", [0.5, 1])
+def test_a_question_that_one_group_skips_biases_no_column(structure, skipping):
+    rng = np.random.default_rng(0)
+    whole = (rng.random((5000, 4)) < [0.5, 0.2, 0.15, 0.2]).cumsum(axis=1) % 2
+    rows = whole.astype(float)
+    rows[(whole[:, 0] == 1) & (rng.random(5000) < skipping), 2] = np.nan
+    marginals = mrf.exact(mrf.learn(rows, structure)).marginals.array[:, 1]
+    assert marginals == pytest.approx(whole.mean(axis=0), abs=0.015)
+
+
 def test_complete_columns_do_not_weaken_the_edge_of_one_with_many_gaps():
     rng = np.random.default_rng(0)
     rows = ((rng.random((3000, 20)) < [0.5] + [0.2] * 19).cumsum(axis=1) % 2).astype(float)
