@@ -11,6 +11,8 @@ from support.link import link_to
 from support.reader import PATIENCE, Lab
 from support.server import serving
 
+pytestmark = pytest.mark.slow
+
 ISING = """
 import panel as pn, mrf_course
 lab = mrf_course.show("ising", temperature=1.0, size=64, running=True)
@@ -18,8 +20,6 @@ row = pn.Row(pn.widgets.FloatSlider.from_param(lab.state.param.temperature, widt
 """
 OTHERS = """
 import mrf_core as mrf
-
-pytestmark = pytest.mark.slow
 model = mrf.Model({"Rain": ["no", "yes"], "Wet": 2})
 model.add_factor(["Rain", "Wet"], [[30, 5], [1, 10]])
 explorer = mrf_course.show("explorer")
@@ -67,7 +67,6 @@ def test_labs_stand_in_a_users_own_panel_app(new_reader, tmp_path):
         assert "Traceback" not in server.log
 
 
-@pytest.mark.slow
 def test_a_lab_runs_over_a_notebooks_own_comms(new_reader, tmp_path):
     if not os.environ.get("CI"):
         pytest.importorskip("jupyterlab", reason="Run `uv sync --group notebook` to get JupyterLab.")
