@@ -16,12 +16,12 @@ PAGES = [
     *(pytest.param(query, marks=pytest.mark.slow) for query in LATER),
 ]
 
-# TeX that reached the reader as source, in or out of a maths element.
+# TeX that reached the reader as source, in or out of a maths element. PRP$ is a part of speech.
 UNSET_MATHS = r"""() => {
   const main = document.querySelector("main").cloneNode(true);
   const broken = [...main.querySelectorAll(".math:not([data-tex]), .katex-error, .katex [style*='#cc0000']")];
   for (const typeset of main.querySelectorAll(".math, pre, code")) typeset.remove();
-  return [...broken.map((e) => e.textContent), ...(main.textContent.match(/\$\S*|\\[a-z]{2,}|\{\{/g) ?? [])];
+  return [...broken.map((e) => e.textContent), ...(main.textContent.match(/(?<!PRP)\$\S*|\\[a-z]{2,}|\{\{/g) ?? [])];
 }"""
 
 

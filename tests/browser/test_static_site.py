@@ -183,7 +183,7 @@ def test_questions_the_quiz_search_and_progress_need_no_server(reader):
         form.get_by_role("button", name="Check").click()
         expect(form).to_have_attribute("data-outcome", "wrong" if index == 1 else "right", timeout=PATIENCE)
         page.get_by_role("button", name="Next").click()
-    expect(page.get_by_text("You scored 7 of 8.")).to_be_visible()
+    expect(page.get_by_text("You scored 11 of 12.")).to_be_visible()
     page.locator(".quiz-review a").nth(1).click()
     expect(page.locator(":target")).to_have_id(course.quiz.questions[1].review.partition("#")[2])
     expect(page.locator(":target")).to_be_in_viewport()

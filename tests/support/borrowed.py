@@ -72,7 +72,10 @@ def borrow(ask):
     global _ask
 
     def _ask(request):
-        return pickle.loads(ask(pickle.dumps(request)).to_bytes())
+        reply = pickle.loads(ask(pickle.dumps(request)).to_bytes())
+        if isinstance(reply, AttributeError):
+            raise reply
+        return reply
 
     sys.modules.update({name: _ask((import_module, (name,), {})) for name in MODULES})
     sys.modules["pandas"] = _Skipping()
@@ -82,6 +85,9 @@ def lend(requests, replies):
     """Outside, until Pyodide ends."""
     while requests.peek(1):
         function, arguments, options = pickle.load(requests)
-        reply = pickle.dumps(_lend(function(*arguments, **options)))
+        try:
+            reply = pickle.dumps(_lend(function(*arguments, **options)))
+        except AttributeError as error:  # as `hasattr` expects
+            reply = pickle.dumps(AttributeError(str(error)))
         replies.write(len(reply).to_bytes(4, "little") + reply)
         replies.flush()
