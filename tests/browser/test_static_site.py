@@ -187,7 +187,7 @@ def test_questions_the_quiz_search_and_progress_need_no_server(reader):
     page.locator(".quiz-review a").nth(1).click()
     expect(page.locator(":target")).to_have_id(course.quiz.questions[1].review.partition("#")[2])
     expect(page.locator(":target")).to_be_in_viewport()
-    expect(page.locator(".contents [title^='7 of']")).to_have_count(1)
+    expect(page.locator(".contents [title^='11 of']")).to_have_count(1)
 
     reader.follow(lab="practice", kind="acceptance", seed=5)
     form = reader.lab().root.locator("form.question")
