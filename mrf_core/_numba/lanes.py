@@ -5,6 +5,7 @@ sum. With these, a sum of any length stays in registers. They take `+`, `-`, `*`
 """
 
 import operator
+import sys
 from typing import Any
 
 from llvmlite import ir
@@ -16,7 +17,8 @@ from .memory import item_address
 
 # Four registers' worth, or else the sums spill to memory. Numba keys its cache on the same features.
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-LANES = 32 if "+avx512f" in _FEATURES else 16
+_NARROW = sys.platform == "emscripten" or config.CPU_NAME == "generic"  # WebAssembly, run or being compiled
+LANES = 8 if _NARROW else 32 if "+avx512f" in _FEATURES else 16
 Lanes = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

@@ -14,7 +14,7 @@ from mrf_core._numba.lanes import LANES
 
 ENGINE = Path(mrf.__file__).parent
 
-# A vector of either width compiles for any processor, so the other one can be forced.
+# A vector of any width compiles for any processor, so the others can be forced.
 WITH_OTHER_WIDTH = """
 import pickle, sys
 from llvmlite import ir
@@ -28,15 +28,15 @@ sys.stdout.buffer.write(pickle.dumps(picture_beliefs()))
 
 def picture_beliefs():
     rng = np.random.default_rng(0)
-    weights = rng.random((16, 74)), rng.random((15, 75))  # 75 columns leave a part of a vector at both widths
+    weights = rng.random((16, 74)), rng.random((15, 75))  # 75 columns leave a part of a vector at any width
     model = mrf.grid(rng.random((16, 75, 3)), 1 - np.eye(3), weights)
     return [
         solve(model, max_iterations=4).marginals.flat for solve in (mrf.belief_propagation, mrf.mean_field)
     ]
 
 
-def test_both_lane_widths_give_the_same_beliefs(cache):
-    other = 48 - LANES
+@pytest.mark.parametrize("other", sorted({8, 16, 32} - {LANES}))
+def test_every_lane_width_gives_the_same_beliefs(cache, other):
     environment = os.environ | {
         "NUMBA_CACHE_DIR": str(cache.mkdir(f"lanes-{other}")),
         "NUMBA_OPT": "0",  # it compiles in a fraction of the time
