@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import mrf_core as mrf
 from mrf_core._numba.elementary import exp_minus, log_of
