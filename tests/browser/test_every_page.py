@@ -21,7 +21,8 @@ UNSET_MATHS = r"""() => {
   const main = document.querySelector("main").cloneNode(true);
   const broken = [...main.querySelectorAll(".math:not([data-tex]), .katex-error, .katex [style*='#cc0000']")];
   for (const typeset of main.querySelectorAll(".math, pre, code")) typeset.remove();
-  return [...broken.map((e) => e.textContent), ...(main.textContent.match(/(?<!PRP)\$\S*|\\[a-z]{2,}|\{\{/g) ?? [])];
+  const source = main.textContent.match(/(?<!PRP)\$\S*|\\[a-z]{2,}|\{\{/g) ?? [];
+  return [...broken.map((e) => e.textContent), ...source];
 }"""
 
 
