@@ -22,7 +22,8 @@ def chow_liu(variables: Variables, rows: Ints, rng: np.random.Generator) -> Mode
         return tree
     draws = len(rows) * int(np.clip(DRAWN_CELLS // rows.size, 1, _MOST_COPIES))
     data = Completed(rows, np.full(len(rows), 1 / len(rows)), draws)
-    rounds, history = data.rounds(0.01), []
+    rounds = data.rounds(0.01)
+    history: list[list[Floats]] = []
     for _ in range(2 * rounds):  # stochastic EM, whose later half is averaged
         data.draw(tree, 2, rng)
         history = [*history, _counts(variables, edges, data.rows, data.shares * len(rows))][-rounds:]
@@ -69,7 +70,8 @@ def _counts(
         np.bincount(columns[i] * sizes[j] + columns[j], weights, sizes[i] * sizes[j]).reshape(sizes[i], -1)
         for i, j in edges
     )
-    return [np.bincount(columns[0], weights, sizes[0])[1:], *(table[1:, 1:] for table in pairs)]
+    tables = np.bincount(columns[0], weights, sizes[0])[1:], *(table[1:, 1:] for table in pairs)
+    return [np.asarray(table, float) for table in tables]
 
 
 def _from_counts(variables: Variables, edges: list[tuple[int, int]], counts: list[Floats]) -> Model:
