@@ -169,13 +169,14 @@ def _column(values: Any) -> NDArray[Any]:
 def checked_shape(table: NDArray[Any], columns: int | None, column_is: str) -> NDArray[Any]:
     if table.ndim == 1 and table.dtype == object:
         widths = [len(row) if isinstance(row, Sized) and not isinstance(row, str) else 1 for row in table]
-        for row, width in enumerate(widths):
+        for row, width in enumerate(widths if set(widths) != {1} else ()):
             if width != (needed := columns or widths[0]):
                 raise _wrong_width(row, width, needed, column_is)
     if table.ndim != 2 or not len(table) or (columns is None and not table.size):
         raise Refusal(
             f"The data have shape {table.shape}, but need one row for each example (at least one) "
             f"and one column for each {column_is}: shape (n, {columns or column_is + 's'})."
+            + (" Put a single row in a list." if table.ndim < 2 and table.size else "")
         )
     if columns is not None and table.shape[1] != columns:
         raise _wrong_width(0, table.shape[1], columns, column_is)

@@ -1,6 +1,6 @@
 """Tagged sentences, of words or of the user's own features, checked and laid end to end for a CRF."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -197,11 +197,18 @@ def _is_array_and_tags(sentence: Any) -> bool:
 
 
 def _array_and_tags(row: int, sentence: Any) -> tuple[Any, Sequence[Tag]]:
-    if not _is_array_and_tags(sentence) or not np.iterable(sentence[1]):
+    if not _is_array_and_tags(sentence) or not np.iterable(sentence[1]) or isinstance(sentence[1], Mapping):
         raise Refusal(
             f"Row {row} is {sentence!r:.60}; expected a pair of a (tokens, features) array and tags."
         )
     array, given = sentence
+    first, second = (list(each.axes[0]) if hasattr(each, "axes") else [] for each in sentence)
+    if first != second and len(first) == len(second) and set(first) == set(second):
+        # Neither order is safe to assume: features made from a sorted frame often have a new index.
+        raise Refusal(
+            f"Row {row} has features and tags with the same index in different orders. Pass "
+            "tags.loc[features.index] to go by label, or tags.to_numpy() to go by position."
+        )
     tags = [tag.item() if isinstance(tag, np.generic) else tag for tag in given]
     tokens = array.shape[0] if hasattr(array, "shape") else len(array)
     if not 0 < len(tags) == tokens:

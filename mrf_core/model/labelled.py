@@ -55,6 +55,8 @@ def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
         return [entry for _, entry in items]
     missing = next((name for name in names if _as_text(name) not in entries), None)
     missing = next((name for name in names if name not in labels), None) if missing is None else missing
+    if missing is None:
+        raise Refusal(f"More than one {what} has the same label, so they cannot be matched: {listed(names)}.")
     raise Refusal(f"There is no {what} {missing!r}: the labels are {listed(labels)}. Use {listed(names)}.")
 
 
@@ -67,6 +69,8 @@ def by_columns(matrix: Any, names: Sequence[Any]) -> Any:
 
 def along_rows(column: Any, data: Any) -> Any:
     """A series in the order of the rows of `data`, where both have an index. Anything else is unchanged."""
+    if isinstance(data, Mapping):  # of columns, whose rows are in the order of the first series
+        data = next((each for each in data.values() if hasattr(each, "axes")), None)
     if hasattr(column, "axes") and hasattr(data, "axes") and not column.axes[0].equals(data.axes[0]):
         return in_order(column, list(data.axes[0]), "row")
     return column

@@ -162,7 +162,8 @@ class Variables(KeepsReadOnly, Sequence[Any]):
 
         A value that equals a state's name is that state, and 1, 1.0 and True are equal. Otherwise a whole
         number is a position, unless some name is a number, or another state's name spells the value. True
-        and False claim a meaning, so the name at their position must spell them.
+        and False claim a meaning, so the name at their position must spell them. 1 and 0 often stand for
+        them, so they are no positions where "yes" comes before "no".
         """
         names = self._state_indices.get(index, {})
         try:
@@ -178,6 +179,8 @@ class Variables(KeepsReadOnly, Sequence[Any]):
             and isinstance(value, bool | np.bool_)
             and not _spells(self.states(index)[int(value)], value)
         ):
+            return -1
+        if value < 2 and len(names) > 1 and all(map(_spells, names, (True, False))):
             return -1
         for name, position in names.items():
             if isinstance(name, Number | np.bool_) or (position != value and _spells(name, value)):

@@ -72,6 +72,9 @@ def test_any_kind_of_one_is_a_position(one):
     ("states", "value"),
     [
         (["yes", "no"], True),
+        (["yes", "no"], 1),
+        (["yes", "no", "unsure"], 0),
+        (["TRUE", "FALSE"], 1.0),
         (["True", "False"], False),
         (["positive", "negative"], True),
         (["T", "F"], True),
@@ -91,6 +94,11 @@ def test_a_position_that_a_name_contradicts_is_refused(states, value):
             mrf.fit(model, pd.DataFrame({"A": [value]}))
 
 
+def test_letters_that_could_be_truths_leave_positions_alone():
+    model = blank(A=list("ACGT"), B=["yes", "no", "unsure"], C=["yes"])
+    assert model.given({"A": 1, "B": 2, "C": 0}).observed == {0: 1, 1: 2, 2: 0}
+
+
 def test_columns_follow_their_labels(frame):
     model, swapped = blank(A=["y", "x"], B=[3, 1, 2]), frame[["B", "A"]]
     for data in (
@@ -108,13 +116,18 @@ def test_columns_follow_their_labels(frame):
     ):
         assert moments(model, data) == pytest.approx(COUNTS.ravel() / 21)
     weights = pd.Series(np.eye(21)[0])[::-1]
-    assert moments(model, frame, weights=weights).tolist() == [1, 0, 0, 0, 0, 0]
+    for data in (frame, frame.to_dict("series")):
+        assert moments(model, data, weights=weights).tolist() == [1, 0, 0, 0, 0, 0]
+    with pytest.raises(mrf.Refusal, match="More than one row has the same label"):
+        mrf.fit(model, pd.concat([frame, frame]), weights=pd.concat([weights, weights]))
     assert moments(model, [["y", 3], {"B": 3, "A": "y"}]).tolist() == [1, 0, 0, 0, 0, 0]
     numbered = mrf.Model({0: 2, 1: 3})
     assert numbered.labels(pd.Series({"1": 2, "0": 1})).tolist() == [1, 2]
     for data, message in (
         (swapped.set_axis(["b", "c"], axis=1), "no column 'A'"),
         ([{"A": "x", "B": 1}, 5], "Row 1 has the wrong shape"),
+        (frame.iloc[0], "single row in a list"),
+        (frame.iloc[0].to_dict(), "single row in a list"),
         (frame[["A", "B", "A"]], "same label"),
         ({"p": ["x"], "q": [1]}, "no column 'A'"),
         ({"A": ["x"], "B": [1, 2]}, "differ in length"),
@@ -190,6 +203,14 @@ def test_trainers_keep_the_columns_that_they_trained_on():
     assert (ebm.energy(swapped) == ebm.energy(frame.to_numpy())).all()
     completed = rbm.complete_exactly(pd.Series({"q": np.nan, "p": 1}))
     assert (completed == rbm.complete_exactly([1, np.nan])).all()
+
+
+def test_tags_whose_labels_contradict_their_order_are_refused():
+    features, tags = pd.DataFrame({"p": [1.0, 2, 3]}), pd.Series(["a", "a", "b"])
+    for given, message in ((tags[::-1], "different orders"), (tags.to_dict(), "expected a pair")):
+        with pytest.raises(mrf.Refusal, match=message):
+            learning.CRF([(features, given)] * 5)
+    assert learning.CRF([(features, tags.set_axis([2, 3, 4]))] * 5).tags == ("a", "b")
 
 
 def test_a_solvers_start_follows_its_labels():
