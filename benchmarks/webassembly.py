@@ -16,16 +16,17 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, patch
 
 HERE = Path(__file__).parent
 ROUNDS = 3
 LEAST = 0.08  # seconds in a native round, since Chromium counts its time in hundredths
 PEERS = (
-    "dimod dwave.samplers jax jax.extend jax.numpy maxflow maxflow.fastmin mcising pgmax pyagrum pytoulbar2 "
-    "sklearn.linear_model sklearn.neural_network thrml"
+    "dimod dwave.samplers jax jax.extend jax.numpy maxflow maxflow.fastmin mcising pgmax pyagrum pycrfsuite "
+    "pytoulbar2 sklearn.linear_model sklearn.neural_network thrml"
 )
-NATIVE_ONLY = {"codes", "crf", "gaussian", "meshes"}  # their inputs come from SciPy, or from the peer
+NEED_SCIPY = {"codes", "gaussian", "meshes"}  # to build their models, so only their solving is timed
+SOLVERS = ("belief_propagation", "exact", "expansion", "graph_cut", "graphical_lasso")
 
 # Joined to the worker's first script. It makes the worker run a race when it is asked.
 _IN_WORKER = """
@@ -56,17 +57,36 @@ _START = """() => {
 }"""
 
 
-def our_sides(jobs: list[str], pictures: dict[Any, Any]) -> Iterator[tuple[str, Callable[[int], int]]]:
+def solver_calls(modules: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each race's call of its solver, pickled with the model."""
+    engine = import_module("mrf_core")
+    for race in (race for name in modules for race in import_module(f"benchmarks.races.{name}").races()):
+        with patch.multiple(engine, **(spies := {name: MagicMock() for name in SOLVERS})):
+            race.ours()
+        [(name, call)] = [(name, spy.call_args) for name, spy in spies.items() if spy.called]
+        getattr(call.args[0], "__dict__", {}).pop("precision", None)  # a field keeps SciPy's matrix
+        yield race.job, pickle.dumps(partial(getattr(engine, name), *call.args, **call.kwargs))
+
+
+def our_sides(
+    jobs: list[str], pictures: dict[Any, Any], calls: dict[str, bytes]
+) -> Iterator[tuple[str, Callable[[int], int]]]:
     """The peers never run, and the pictures come decoded. Tsukuba gives way to our own scene."""
     sys.modules.update(dict.fromkeys(PEERS.split(), MagicMock()))
     import_module("mrf_core").read_image = lambda path, color=False: pictures[Path(path).name, color]
     import_module("benchmarks.races.cuts").TSUKUBA = Path("absent")
 
-    def repeat(race: Any, count: int) -> int:
-        return len([race.ours() for _ in range(count)])
+    def repeat(ours: Callable[[], Any], count: int) -> int:
+        return len([ours() for _ in range(count)])
 
-    races = (race for job in jobs for race in import_module(f"benchmarks.races.{job}").races())
-    return ((race.job, partial(repeat, race)) for race in races)
+    def solve(call: bytes) -> Any:
+        answer = pickle.loads(call)()
+        return getattr(answer, "mean", answer)  # a Gaussian field's is found on first use
+
+    for race in (race for job in jobs for race in import_module(f"benchmarks.races.{job}").races()):
+        yield race.job, partial(repeat, race.ours)
+    for job, call in calls.items():
+        yield job, partial(repeat, partial(solve, call))
 
 
 def main() -> None:
@@ -80,9 +100,8 @@ def main() -> None:
     from support.reader import launch
     from support.static_site import hosting
 
-    jobs = sys.argv[1:] or sorted(
-        {module.name for module in pkgutil.iter_modules([HERE / "races"])} - NATIVE_ONLY
-    )
+    chosen = set(sys.argv[1:]) or {module.name for module in pkgutil.iter_modules([HERE / "races"])}
+    jobs, calls = sorted(chosen - NEED_SCIPY), dict(solver_calls(sorted(chosen & NEED_SCIPY)))
     assets = HERE.parent / "assets"
     forms = [
         ("camera.png", False),
@@ -96,7 +115,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         site = write_runtime(Path(scratch, "site"))
         shutil.copy(assets / "js" / "hosts" / "worker.js", site)
-        (site / "races.pickle").write_bytes(pickle.dumps((sources, jobs, pictures)))
+        (site / "races.pickle").write_bytes(pickle.dumps((sources, jobs, pictures, calls)))
         (site / "packs.txt").write_bytes((site / "packs.txt").read_bytes() + _IN_WORKER.encode())
         with hosting(site) as server:
             browser = launch(playwright)
@@ -111,7 +130,7 @@ def main() -> None:
             against_javascript = ""
             print("| Job | AVX2, ms | Worker, ms | Ratio |\n|---|--:|--:|--:|")
             there, seen = partial(page.evaluate, "([job, count]) => run(job, count)"), set()
-            for job, run in our_sides(jobs, pictures):
+            for job, run in our_sides(jobs, pictures, calls):
                 if job in seen:  # against another peer
                     continue
                 seen.add(job)

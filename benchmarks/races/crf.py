@@ -45,7 +45,7 @@ def race(goal: float) -> Race:
             np.mean(np.equal([tag for each in held_out for tag in tagger.tag(features(each))], truth))
         )
 
-    passes = next(count for count in range(1, 50) if their_accuracy(arow(count)) >= goal)
+    passes = cache(lambda: next(count for count in range(1, 50) if their_accuracy(arow(count)) >= goal))
     crf = CRF(training, held_out)
     looks = (crf.sweep(STEPS_PER_LOOK).evaluate()["accuracy"] for _ in range(200))
     steps = STEPS_PER_LOOK * (1 + len(list(itertools.takewhile(lambda accuracy: accuracy < goal, looks))))
@@ -53,7 +53,7 @@ def race(goal: float) -> Race:
         f"CRF training to {goal:.1%}, 45 tags",
         "python-crfsuite, AROW",
         lambda: CRF(training, held_out).sweep(steps),
-        lambda: arow(passes),
+        lambda: arow(passes()),
         lambda ours, theirs: ours.evaluate()["accuracy"] >= goal and their_accuracy(theirs) >= goal - LUCK,
     )
 
