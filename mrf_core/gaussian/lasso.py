@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._numba.compiling import kernel
+from .._numba.compiling import helper, kernel
 from ..arrays import Floats
 from ..checks import as_floats, check_positive
 from ..errors import Refusal
 from ..frames import aligned, as_columns
 from ..model.labelled import labelled_items
+from ..slices import LONGEST, slices
 from .field import GaussianField
 
 MAX_COLUMNS = 5000
@@ -105,7 +106,8 @@ def _penalised(correlations: Floats, alpha: float) -> Floats:
     for _ in range(_MAX_SWEEPS):
         enough = min(change, alpha) / 100
         change = max(
-            _regress(correlations, covariance, beta, j, alpha, enough) for j, beta in enumerate(coefficients)
+            _regress(correlations, covariance, coefficients, first, first + size, alpha, enough)
+            for first, size in slices(count, count**3, LONGEST)
         )
         if change <= _TOLERANCE * min(alpha, 1):
             diagonal = 1 / (1 - (coefficients * covariance).sum(1))
@@ -119,13 +121,16 @@ def _penalised(correlations: Floats, alpha: float) -> Floats:
 
 
 def _regress(
-    correlations: Floats, covariance: Floats, beta: Floats, j: int, alpha: float, enough: float
+    correlations: Floats, covariance: Floats, betas: Floats, j: int, stop: int, alpha: float, enough: float
 ) -> float:
-    """A lasso of variable j on the rest. It gives the change in j's covariances."""
-    for _ in range(_MAX_SWEEPS):
-        if (change := _descend(correlations, covariance, beta, j, alpha, enough)) >= 0:
+    """A lasso of each variable from j to `stop` on the rest. It gives the largest change in a covariance."""
+    change, tries = 0.0, [0] * stop
+    while tries[j] < _MAX_SWEEPS:
+        j, change = _descend_each(correlations, covariance, betas, j, stop, alpha, enough, change)
+        if j == stop:
             return change
         # Descent crawls among correlated columns. With the signs fixed, the optimum is a linear system's.
+        beta, tries[j] = betas[j], tries[j] + 1
         while (active := beta.nonzero()[0]).size:
             now = beta[active]
             pull = correlations[j, active] - alpha * np.sign(now)
@@ -138,13 +143,34 @@ def _regress(
     return np.inf
 
 
-@kernel(fastmath={"contract"})
+@kernel
+def _descend_each(
+    correlations: Floats,
+    covariance: Floats,
+    betas: Floats,
+    first: int,
+    stop: int,
+    alpha: float,
+    enough: float,
+    largest: float,
+) -> tuple[int, float]:
+    """Returns the variable for which descent was too slow, or else `stop`; and the largest change."""
+    fitted = np.empty(len(covariance))
+    for j in range(first, stop):
+        change = _descend(correlations, covariance, betas[j], fitted, j, alpha, enough)
+        if not change >= 0:
+            return j, largest
+        largest = max(largest, change)
+    return stop, largest
+
+
+@helper(fastmath={"contract"})
 def _descend(
-    correlations: Floats, covariance: Floats, beta: Floats, j: int, alpha: float, enough: float
+    correlations: Floats, covariance: Floats, beta: Floats, fitted: Floats, j: int, alpha: float, enough: float
 ) -> float:
-    """`_regress` by a few passes of coordinate descent; −1 if they are not enough."""
+    """One lasso by a few passes of coordinate descent. Its change, or −1 if they are not enough."""
     count = len(covariance)
-    fitted = np.zeros(count)
+    fitted.fill(0.0)
     for k in range(count):
         weight = beta[k]
         if weight != 0:
