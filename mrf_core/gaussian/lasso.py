@@ -85,7 +85,7 @@ def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
             raise Refusal(f"Column {(names or range(faulty.size))[faulty.argmax()]!r} {fault}.")
     if len(table) == table.shape[1] > 2 and np.allclose(table, table.T, atol=0):
         raise Refusal("data is symmetric, like a covariance matrix. Pass the rows that it was computed from.")
-    table -= table.mean(0)
+    table = np.subtract(table, table.mean(0), order="F")  # without BLAS, as in a browser, XᵀX is then quicker
     table /= abs(table).max(0)  # so that no square overflows
     return names, table / table.std(0)
 
