@@ -166,7 +166,13 @@ def _descend_each(
 
 @helper(fastmath={"contract"})
 def _descend(
-    correlations: Floats, covariance: Floats, beta: Floats, fitted: Floats, j: int, alpha: float, enough: float
+    correlations: Floats,
+    covariance: Floats,
+    beta: Floats,
+    fitted: Floats,
+    j: int,
+    alpha: float,
+    enough: float,
 ) -> float:
     """One lasso by a few passes of coordinate descent. Its change, or −1 if they are not enough."""
     count = len(covariance)
