@@ -105,8 +105,15 @@ def _movable(lattice: Packed, word: int, colour: Word) -> Word:
 
 
 @helper
-def _gather(lattice: Packed, scratch: Words, start: int, count: int, colour: Word, turn: Word) -> None:
-    """Add one colour of `count` words to the block."""
+def _merge(scratch: Words, entry: int, kept: Word, word: Word) -> None:
+    scratch[entry] = scratch[entry] & kept | word
+
+
+@helper
+def _gather(
+    lattice: Packed, scratch: Words, start: int, count: int, colour: Word, turn: Word, kept: Word
+) -> None:
+    """Add one colour of `count` words to the bits of the block that are `kept`."""
     bits = lattice.bits
     for lane in range(count):
         word = start + lane
@@ -115,11 +122,11 @@ def _gather(lattice: Packed, scratch: Words, start: int, count: int, colour: Wor
         movable = _movable(lattice, word, colour)
         ones = north ^ south ^ east ^ west
         twos = (north & south) ^ (east & west) ^ ((north ^ south) & (east ^ west))
-        scratch[_SPINS + lane] |= rotate(bits[u64(word)] & movable, turn)
-        scratch[_ONES + lane] |= rotate(ones & movable, turn)
-        scratch[_TWOS + lane] |= rotate(twos & movable, turn)
-        scratch[_FOURS + lane] |= rotate(north & south & east & west & movable, turn)
-        scratch[_OPEN + lane] |= rotate(movable, turn)
+        _merge(scratch, _SPINS + lane, kept, rotate(bits[u64(word)] & movable, turn))
+        _merge(scratch, _ONES + lane, kept, rotate(ones & movable, turn))
+        _merge(scratch, _TWOS + lane, kept, rotate(twos & movable, turn))
+        _merge(scratch, _FOURS + lane, kept, rotate(north & south & east & west & movable, turn))
+        _merge(scratch, _OPEN + lane, kept, rotate(movable, turn))
 
 
 @helper
@@ -144,7 +151,7 @@ def _classify(scratch: Words, rule: Rule) -> None:
         uphill = gibbs | ~against
         _store_unions(scratch, _UNIONS + lane, counts[0] & uphill, counts[1] & uphill, counts[2] & uphill)
         _store_unions(scratch, _UNIONS + 8 * BLOCK + lane, counts[3] & uphill, counts[4] & uphill, ~uphill)
-        scratch[_FLIP + lane] = against & gibbs
+        scratch[_FLIP + lane] = against & gibbs & scratch[_OPEN + lane]
 
 
 @helper
@@ -198,21 +205,23 @@ def _update_colour(lattice: Packed, scratch: Words, rule: Rule, colour: Word) ->
     copy_words(bits, width, bits, (size + 1) * width, width)
     rows = (size + 1) // 2
     words, flips = rows * width, 0
+    turn = u64(1 & ~rows)  # rows an even distance apart hold a colour in the same bits
     for first in range(0, words, BLOCK):
         count = min(BLOCK, words - first)
-        for entry in range(_SPINS, _FLIP):
-            scratch[entry] = ZERO
-        for half in range(2):
-            turn = u64(half & ~rows)  # rows an even distance apart hold a colour in the same bits
-            _gather(lattice, scratch, width + half * words + first, count, colour, turn)
+        upper, lower = width + first, width + words + first
+        _gather(lattice, scratch, upper, count, colour, ZERO, ZERO)
+        _gather(lattice, scratch, lower, count, colour, turn, ALL)
+        for lane in range(count, BLOCK):
+            scratch[u64(_OPEN + lane)] = ZERO
         _classify(scratch, rule)
         _decide(scratch, rule)
-        for half in range(2):
-            start, back = width + half * words + first, ZERO - u64(half & ~rows)
-            for lane in range(count):
-                flipped = rotate(scratch[_FLIP + lane], back) & _movable(lattice, start + lane, colour)
-                bits[u64(start + lane)] ^= flipped
-                flips += popcount(flipped)
+        for lane in range(count):
+            flipped = scratch[_FLIP + lane]
+            bits[u64(upper + lane)] ^= flipped & _movable(lattice, upper + lane, colour)
+            flips += popcount(flipped)
+        for lane in range(count):
+            below = rotate(scratch[_FLIP + lane], ZERO - turn) & _movable(lattice, lower + lane, colour)
+            bits[u64(lower + lane)] ^= below
     return flips
 
 
