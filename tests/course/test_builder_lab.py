@@ -2,9 +2,12 @@ import base64
 import io
 import math
 import random
+import re
 import zlib
+from itertools import combinations
 from urllib.parse import parse_qsl
 
+import htpy as h
 import numpy as np
 import pytest
 
@@ -12,7 +15,9 @@ import mrf_core as mrf
 from mrf_course.experiment import drawing_link as link
 from mrf_course.experiment.drawing import Drawing, Factor, Variable
 from mrf_course.labs.builder.answers import METHODS
+from mrf_course.labs.builder.picture import picture
 from mrf_course.labs.builder.state import MAX_UNDO, BuilderState
+from mrf_course.labs.survey.state import SurveyState
 from mrf_course.runtime import LabSession, Move
 from support.labs import next_frame
 from support.oracle import enumerate_model, random_model
@@ -337,3 +342,28 @@ def test_a_bif_file_opens_with_its_names_and_a_certain_root_is_not_evidence():
         b"variable rain { type discrete [2] {no, yes}; } probability (rain) { table 1, 0; }", "a.BIF"
     )
     assert (state.drawing.variables[0][:2], state.drawing.evidence) == (("rain", ("no", "yes")), {})
+
+
+def drawn(model, kind):
+    """The picture of a packed model's factor graph, and where its things of one class are."""
+    svg = str(h.div[picture(BuilderState(model=model, factor_graph=True))])
+    places = re.findall(rf'class="{kind}[^>]*translate\((\S+) (\S+)\)', svg)
+    return svg, [(float(x), float(y)) for x, y in places]
+
+
+def test_a_crowded_factor_graph_keeps_its_squares_inside_and_apart():
+    nodes = [Variable(f"question{i}", ("0", "1"), 20 * (i % 6), 33 * (i // 6)) for i in range(24)]
+    scopes = [(i,) for i in range(24)] + [(i, (i + step) % 24) for i in range(24) for step in (1, 5, 6, 7)]
+    factors = [Factor(scope, (1.0,) * 2 ** len(scope)) for scope in scopes]
+    svg, squares = drawn(link.encode(Drawing(tuple(nodes), tuple(factors))), "factor-square")
+    assert len(squares) == 120 and all(6 < x < 404 and 6 < y < 314 for x, y in squares)
+    assert min(math.dist(a, b) for a, b in combinations(squares, 2)) > 14
+    assert ">qu…n23<" in svg
+
+
+def test_long_names_are_written_out_only_where_they_fit():
+    svg, nodes = drawn(SurveyState().builder[0], "node")
+    assert len(nodes) == 16 and min(math.dist(a, b) for a, b in combinations(nodes, 2)) > 40
+    assert 'class="note"' not in svg and "physician-fee-freeze" in svg  # for screen readers
+    pair = (Variable("temperature", ("0", "1"), 20, 50), Variable("humidity", ("0", "1"), 80, 50))
+    assert ">temperature<" in drawn(link.encode(Drawing(pair, ())), "node")[0]

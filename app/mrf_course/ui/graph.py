@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import htpy as h
@@ -10,6 +11,7 @@ import htpy as h
 from .readouts import tone_style
 
 Point = tuple[float, float]
+_STEPS_ASIDE = sorted(product(range(64, -65, -8), repeat=2), key=lambda step: math.hypot(*step))
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def graph(
     places = {node.name: canvas.place(node.at) for node in nodes}
     boxes = {node.name: _half_width(node, radius) for node in nodes if node.square}
 
-    placed = list(zip(squares, _square_places(squares, places, radius), strict=True))
+    placed = list(zip(squares, _square_places(squares, places, radius, size), strict=True))
 
     def wire(edge: Edge) -> h.Node:
         start, end = places[edge.start], places[edge.end]
@@ -163,19 +165,26 @@ def _edge(edge: Edge, start: Point, end: Point, bow: float, radius: float, box: 
     return [wire, _note(edge.label, ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))]
 
 
-def _square_places(squares: Sequence[Square], places: Mapping[Hashable, Point], radius: float) -> list[Point]:
+def _square_places(
+    squares: Sequence[Square], places: Mapping[Hashable, Point], radius: float, size: Point
+) -> list[Point]:
+    """Each takes the nearest free spot in the drawing, or its own if none is near."""
     taken: list[Point] = []
+
+    def is_free(at: Point) -> bool:
+        return (
+            all(8 <= along <= most - 8 for along, most in zip(at, size, strict=True))
+            and all(math.dist(at, node) >= radius + 8 for node in places.values())
+            and all(math.dist(at, other) >= 15 for other in reversed(taken))
+        )
+
     for square in squares:
         ends = [complex(*places[variable]) for variable in square.scope]
         at = sum(ends) / len(ends) if ends else 12 + 12j
         if len(ends) == 1:
             at += (radius + 6) * (1 - 1j)
-        x, y = at.real, at.imag
-        while any(math.dist((x, y), other) < 15 for other in taken) or any(
-            math.dist((x, y), node) < radius + 8 for node in places.values()
-        ):
-            x += 8
-        taken.append((x, y))
+        near = ((at.real + x, at.imag + y) for x, y in _STEPS_ASIDE)
+        taken.append(next(filter(is_free, near), (at.real, at.imag)))
     return taken
 
 

@@ -1,6 +1,7 @@
 """The drawing as a graph, with an edge for each pair that shares a factor, or as its factor graph."""
 
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, permutations
 
 import htpy as h
 
@@ -9,6 +10,7 @@ from ...experiment.drawing import DRAWN_WHOLE
 from .state import BuilderState
 
 _MOST_NEIGHBOURS, _MOST_SQUARES, _LONGEST_LABEL = 14, 150, 6
+_SIZE = 410, 320
 
 
 def is_whole(state: BuilderState) -> bool:
@@ -42,11 +44,14 @@ def picture(state: BuilderState) -> h.Node:
         click, chosen = ui.on("select_factor", index), index == state.factor
         return ui.Square(shown[index], _named(state, index), chosen=chosen, joined=bipartite, click=click)
 
+    nodes = [_node(state, index, at, names=True) for index, at in places.items()]
+    if not _notes_fit(nodes, radius):
+        nodes = [_node(state, index, at, names=False) for index, at in places.items()]
     graph = ui.graph(
-        [_node(state, index, at, notes=len(places) <= 20) for index, at in places.items()],
+        nodes if len(nodes) <= 20 else [replace(node, note="") for node in nodes],
         [edge(a, b) for a, b in pairs],
         label="The model's factor graph" if bipartite else "The model's graph",
-        size=(410, 320),
+        size=_SIZE,
         radius=radius,
         squares=[square(index) for index in squares[:_MOST_SQUARES]],
         on_blank="add_variable" if is_whole(state) else "",
@@ -70,23 +75,36 @@ def _places(state: BuilderState) -> dict[int, ui.Point]:
     return {centre: (0.5, 0.5), **ui.ring_positions(ring)}
 
 
-def _node(state: BuilderState, index: int, at: ui.Point, notes: bool) -> ui.Node:
+def _notes_fit(nodes: list[ui.Node], radius: float) -> bool:
+    """Whether every note is inside the drawing, and clear of the other nodes and their notes."""
+    canvas = ui.Canvas(*_SIZE, margin=radius + 20)
+    boxes = [(*canvas.place(node.at), 3.6 * len(node.note)) for node in nodes]  # half the note's width
+    return all(half <= x <= canvas.width - half for x, _, half in boxes) and not any(
+        (abs(x - u) < half + radius and abs(y + radius + 14 - v) < radius + 7)
+        or (other and abs(x - u) < half + other and abs(y - v) < 14)
+        for (x, y, half), (u, v, other) in permutations(boxes, 2)
+        if half
+    )
+
+
+def _node(state: BuilderState, index: int, at: ui.Point, names: bool) -> ui.Node:
     name, states, _, _, observed = state.drawing.variables[index]
     truth, long = state.answers.truth, len(name) > _LONGEST_LABEL
     chosen = index == state.variable if state.picked is None else index in state.picked
-    full_name = name if long else ""
+    full_name, start = name if long else "", name[: _LONGEST_LABEL - 1]
+    alike = long and sum(other.name.startswith(start) for other in state.drawing.variables) > 1
     seen = "" if observed is None else f"= {states[observed]}"
     return ui.Node(
         index,
         at,
-        label=name[: _LONGEST_LABEL - 1] + "…" if long else name,
+        label=f"{name[:2]}…{name[-3:]}" if alike else f"{start}…" if long else name,
         fill="" if observed is None else f"state-{observed}" if len(states) == 2 else "sunken",
         square=observed is not None and not state.factor_graph,
         share=truth.exact.marginals[name][1] if truth and len(states) == 2 and not seen else None,
         share_tone="exact",
         ring="accent" if chosen else "",
         dashed_ring=state.picked is not None,
-        note=f"{full_name} {seen}".strip() if notes else "",
+        note=f"{full_name} {seen}".strip() if names else seen,
         description=", ".join(filter(None, (full_name, seen and f"observed {seen}"))),
         click={**ui.on("select_variable", index), "aria-pressed": str(chosen).lower()},
         drag="move" if is_whole(state) else "",

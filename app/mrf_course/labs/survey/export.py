@@ -10,9 +10,10 @@ import mrf_core as mrf
 
 from ...experiment.drawing import MAX_VARIABLES, Drawing, Factor, Variable, per_cent, short_names
 from ...experiment.drawing_link import TOO_LARGE, encode
+from ...ui import ring_positions
 from .data import Survey
 from .fits import Fit
-from .places import MOST_DRAWN, Point, places
+from .places import MOST_DRAWN, Point, walk
 
 
 def to_builder(survey: Survey, fit: Fit, tree: Fit, order: list[int]) -> tuple[str, int]:
@@ -25,7 +26,7 @@ def to_builder(survey: Survey, fit: Fit, tree: Fit, order: list[int]) -> tuple[s
         for name, column in survey.training.items()
     }
     for most in MAX_VARIABLES, MOST_DRAWN, 10, 5, 2, 1:
-        kept = dict(sorted(places(tree.edges, order[:most]).items()))
+        kept = dict(sorted(ring_positions(walk(tree.edges, order[:most])).items()))
         with suppress(mrf.Refusal):  # past a limit of the builder's
             if (packed := encode(_drawing(fit.model, kept, commonest, survey.labels))) != TOO_LARGE:
                 break

@@ -15,12 +15,18 @@ def nearest(tree: Iterable[tuple[int, int]], start: int) -> list[int]:
     return order
 
 
-def places(tree: Iterable[tuple[int, int]], drawn: list[int]) -> dict[int, Point]:
-    """Down one arc and up another, in the order of a walk round the tree, so that its edges never cross."""
+def walk(tree: Iterable[tuple[int, int]], drawn: list[int]) -> list[int]:
+    """The order of a walk round the tree. Round a ring in this order, its edges never cross."""
     neighbours, order, stack = _neighbours(tree), [], [min(drawn)]
     while stack:
         order.append(node := stack.pop())
         stack += [other for other in neighbours[node] if other in drawn and other not in order]
+    return order
+
+
+def places(tree: Iterable[tuple[int, int]], drawn: list[int]) -> dict[int, Point]:
+    """Down one arc and up another, which leaves a line for each name."""
+    order = walk(tree, drawn)
     half, found = (len(order) + 1) // 2, {}
     for side, nodes in (1, order[:half]), (-1, order[half:][::-1]):
         for place, node in enumerate(nodes):
