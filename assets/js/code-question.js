@@ -14,6 +14,7 @@ let latest = new AbortController(); // one question runs at a time
 class CodeQuestion extends HTMLElement {
   #connection;
   #run;
+  #discarded = "";
 
   connectedCallback() {
     const { signal } = (this.#connection = new AbortController());
@@ -29,11 +30,11 @@ class CodeQuestion extends HTMLElement {
       stop: () => this.#run.abort(),
       indent: () => editor.shift(true),
       outdent: () => editor.shift(false),
-      restart: () => editor.replace(0, editor.area.value.length, editor.area.defaultValue),
+      restart: (clicks) => clicks < 2 && this.#restart(),
       download: () => this.#download().catch((error) => this.#say(error.message)),
     };
     const on = (type, listener) => form.addEventListener(type, listener, { signal });
-    on("click", ({ target }) => actions[target.dataset.code]?.());
+    on("click", ({ target, detail }) => actions[target.dataset.code]?.(detail));
     on("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && actions.run());
     on("input", () => this.#keep());
     on("submit", (event) => {
@@ -52,8 +53,21 @@ class CodeQuestion extends HTMLElement {
     this.figure.remove();
   }
 
+  /** A phone has no Ctrl+Z, so until the next edit the same button takes it back. */
+  #restart() {
+    const [{ value, defaultValue }, back] = [this.editor.area, this.#discarded];
+    this.editor.replace(0, value.length, back || defaultValue);
+    this.#offerBack(back || value === defaultValue ? "" : value);
+  }
+
+  #offerBack(text) {
+    this.#discarded = text;
+    this.querySelector("[data-code=restart]").textContent = text ? "Bring it back" : "Start again";
+  }
+
   #keep() {
     const { value } = this.editor.area;
+    this.#offerBack("");
     clearVerdict(this.form);
     update(({ answers, code }) => {
       if (answers.get(this.question)?.heldFor) answers.delete(this.question);
@@ -67,6 +81,7 @@ class CodeQuestion extends HTMLElement {
     const text = (answers.get(this.question)?.heldFor ? undefined : code.get(this.question)) ?? area.defaultValue;
     if (text === area.value) return;
     area.value = text;
+    this.#offerBack("");
     this.editor.paint();
   }
 

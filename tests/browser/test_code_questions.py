@@ -33,6 +33,9 @@ def test_the_editor_works_by_keyboard_and_its_code_travels_with_progress(new_rea
     assert "NotImplementedError" in area.input_value()
     page.keyboard.press("Control+z")
     expect(area).to_have_value(typed)
+    page.locator("#q-code-icm").get_by_role("button", name="Start again").dblclick()
+    page.get_by_role("button", name="Bring it back").click()
+    expect(area).to_have_value(typed)
 
     page.get_by_role("link", name="Progress", exact=True).first.click()
     with page.expect_download() as saving:
