@@ -364,6 +364,6 @@ def test_a_crowded_factor_graph_keeps_its_squares_inside_and_apart():
 def test_long_names_are_written_out_only_where_they_fit():
     svg, nodes = drawn(SurveyState().builder[0], "node")
     assert len(nodes) == 16 and min(math.dist(a, b) for a, b in combinations(nodes, 2)) > 40
-    assert 'class="note"' not in svg and "physician-fee-freeze" in svg  # for screen readers
+    assert ">physician-fee-freeze<" not in svg and "physician-fee-freeze" in svg  # for screen readers
     pair = (Variable("temperature", ("0", "1"), 20, 50), Variable("humidity", ("0", "1"), 80, 50))
     assert ">temperature<" in drawn(link.encode(Drawing(pair, ())), "node")[0]

@@ -45,8 +45,8 @@ def picture(state: BuilderState) -> h.Node:
         return ui.Square(shown[index], _named(state, index), chosen=chosen, joined=bipartite, click=click)
 
     nodes = [_node(state, index, at, names=True) for index, at in places.items()]
-    if not _notes_fit(nodes, radius):
-        nodes = [_node(state, index, at, names=False) for index, at in places.items()]
+    for place in _cramped(nodes, radius):
+        nodes[place] = _node(state, list(places)[place], nodes[place].at, names=False)
     graph = ui.graph(
         nodes if len(nodes) <= 20 else [replace(node, note="") for node in nodes],
         [edge(a, b) for a, b in pairs],
@@ -75,16 +75,17 @@ def _places(state: BuilderState) -> dict[int, ui.Point]:
     return {centre: (0.5, 0.5), **ui.ring_positions(ring)}
 
 
-def _notes_fit(nodes: list[ui.Node], radius: float) -> bool:
-    """Whether every note is inside the drawing, and clear of the other nodes and their notes."""
+def _cramped(nodes: list[ui.Node], radius: float) -> set[int]:
+    """The nodes whose notes would leave the drawing, or meet another node or its note."""
     canvas = ui.Canvas(*_SIZE, margin=radius + 20)
     boxes = [(*canvas.place(node.at), 3.6 * len(node.note)) for node in nodes]  # half the note's width
-    return all(half <= x <= canvas.width - half for x, _, half in boxes) and not any(
-        (abs(x - u) < half + radius and abs(y + radius + 14 - v) < radius + 7)
+    return {
+        place
+        for (place, (x, y, half)), (_, (u, v, other)) in permutations(enumerate(boxes), 2)
+        if not half <= x <= canvas.width - half
+        or (abs(x - u) < half + radius and abs(y + radius + 14 - v) < radius + 7)
         or (other and abs(x - u) < half + other and abs(y - v) < 14)
-        for (x, y, half), (u, v, other) in permutations(boxes, 2)
-        if half
-    )
+    }
 
 
 def _node(state: BuilderState, index: int, at: ui.Point, names: bool) -> ui.Node:
