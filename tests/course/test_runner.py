@@ -97,6 +97,18 @@ def test_a_phrase_gives_the_same_whatever_came_before_and_what_it_displaced_come
     assert (used.state, own.sampler.labels.tolist(), own.temperature) == (own, [0, 1, 1, 1, 1], 0.3)
 
 
+@pytest.mark.parametrize(
+    ("name", "edits"), [("gaussian", "AA:3"), ("factors", "AB:3,1,1,7"), ("independence", "AB:3,1,1,7")]
+)
+def test_typed_entries_come_back_after_a_walk_down_the_presets(name, edits):
+    session = LabSession(name, {"edits": edits})
+    own = session.link
+    session.apply([Move(action="choose", arguments=[model]) for model in session.state.param.model.objects])
+    assert not session.state.edits and session.frame().header["displaced"]
+    session.apply([Move(take_back=True)])
+    assert session.link == own and session.state.edits == edits
+
+
 def test_phrases_pressed_in_order_keep_the_run():
     session = LabSession("explorer", {"temperature": "2"})
     session.apply([Move(phrase=["temperature=2", "running=true"])])

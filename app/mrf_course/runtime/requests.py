@@ -37,7 +37,7 @@ class Move(_Checked):
     phrase: list[str] = Field(
         default=[], max_length=200
     )  # a lesson's own settings, then its phrases up to this one
-    take_back: bool = False  # return to what a phrase displaced
+    take_back: bool = False  # return to what a phrase or a preset displaced
     refusal: str = ""  # why the move did not arrive whole
     _upload: object = None  # a file counts as under way for as long as its move waits
 

@@ -157,6 +157,10 @@ class LabSession:
             self._take_back()
         else:
             self.edited |= not move.pointing
+            # One arrow key on a list of presets would otherwise lose every typed entry.
+            if move.action == "choose" and getattr(self.state, "edits", None):
+                self._displaced = open_lab(type(self.state), settings_in(self.link))
+                self._displaced_edited = True
             if move.action:
                 return self.state.perform(move.action, move.arguments)
             self.state.change(parse_settings(type(self.state), settings_in(move.settings)))
