@@ -1,9 +1,10 @@
 import random
 import re
+import time
 
 import pytest
 
-from mrf_course.content import check_course, current_course, report_check
+from mrf_course.content import check, check_course, current_course, report_check
 from mrf_course.content.search import search
 from mrf_course.site.pages import TEMPLATES
 from support.documented import documented_lesson
@@ -254,6 +255,13 @@ def test_a_file_with_the_wrong_ending_is_named(write):
         ("course.yml", "course.yaml"),
         ("week.md.txt", "week.md"),
     ]
+
+
+def test_a_slow_check_says_why(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(check, "SILENT_SECONDS", 0)
+    monkeypatch.setattr(check, "check_course", lambda folder: time.sleep(0.5) or check_course(folder))
+    report_check(tmp_path)
+    assert "compiles" in capsys.readouterr().err
 
 
 def test_an_empty_folder_fails_the_check(tmp_path):

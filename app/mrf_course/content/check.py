@@ -2,6 +2,7 @@
 
 import io
 import sys
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,9 @@ from ..ui.figure import names_in
 from .course import course_folder, load_course
 from .maths import maths_problems
 from .model import LabBlock, Lesson, Problem
+
+SILENT_SECONDS = 4.0
+_STILL_CHECKING = "Still checking. The first time, this compiles the labs' code, which can take minutes."
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,12 @@ def report_check(folder: Path | str | None = None) -> int:
     if folder and not Path(folder).is_dir():
         print(f"{folder} is not a folder. Name the folder that holds the lessons.")
         return 1
-    result = check_course(folder)
+    notice = threading.Timer(SILENT_SECONDS, print, [_STILL_CHECKING], {"file": sys.stderr, "flush": True})
+    notice.start()
+    try:
+        result = check_course(folder)
+    finally:
+        notice.cancel()
     for problem in result.problems:
         print(problem)
     if result.problems:
