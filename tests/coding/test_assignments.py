@@ -88,6 +88,38 @@ def test_each_part_is_marked_on_its_own(command, tmp_path):
         assert marks[name]["score"] == 0 and said in marks[name]["output"]
 
 
+@pytest.mark.parametrize("file", ["solution", "parts"])
+def test_a_mistake_costs_once_whichever_part_calls_it_in_whichever_file(command, tmp_path, file):
+    """Our `update` calls no `expected_energy`."""
+    source = (
+        solution_text("mean-field")
+        + """
+def expected_energy(*given):
+    return 0.0
+def update(q, unary, edges, tables, i):
+    fixed = (np.vstack([q[:i], row, q[i + 1 :]]) for row in np.eye(q.shape[1]))
+    return boltzmann(np.array([expected_energy(each, unary, edges, tables) for each in fixed]), 1)
+"""
+    )
+    (tmp_path / "solution.py").write_text("from parts import *")
+    (tmp_path / f"{file}.py").write_text(source, encoding="utf-8")
+    assert command("grade", tmp_path, "--assignment", "mean-field")[1].endswith("Total: 85 of 100\n")
+
+
+def test_a_helper_that_spoils_an_input_is_pointed_out():
+    parts = tasks_of("mean-field")
+    spoiling = """
+right = update
+def update(q, unary, *rest):
+    unary += 1
+    return right(q, unary, *rest)
+"""
+    report = child.check(parts["mean_field"].solution + spoiling, parts["mean_field"].suite())
+    assert (
+        "result has an item that is not the expected one. The call also changed unary." in report["message"]
+    )
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [

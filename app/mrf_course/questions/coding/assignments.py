@@ -122,9 +122,12 @@ def _reports(file: Path, name: str | None, seed: int, seconds: float) -> Iterato
     if not (name or file.with_name(NAME_FILE).is_file()):
         raise Refusal(f"{file.parent} has no {NAME_FILE}. Say which assignment it is with --assignment NAME.")
     failed: list[str] = []
+    earlier = ""  # every part so far: a student may call one that our solution does not
     for task in tasks_of(_known(name or _read(file.with_name(NAME_FILE)).strip())).values():
         if not report.get("unloaded"):  # a file that cannot be run fails every part alike
-            report = child.check(source, task.suite(seed), seconds, file.parent, replace=failed)
+            suite = task.suite(seed) | {"library": earlier}
+            report = child.check(source, suite, seconds, file.parent, replace=failed)
+        earlier += task.solution
         if report["passed"] < report["total"]:
             failed.append(task.name)
         yield task.name, task.points, report

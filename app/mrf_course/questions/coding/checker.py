@@ -39,6 +39,7 @@ DRAWS = 3000  # of a sampler, on each case
 FALSE_ALARM = 1e-6  # the most often that a right sampler fails a suite
 MAX_PRINTED, MAX_SHOWN = 1_000_000, 2000  # characters from one call
 MAX_MEMORY = 2**31
+_ITEM = "has an item that "
 
 Report = dict[str, Any]  # texts for the student, and how many cases `passed` of the `total`
 
@@ -121,7 +122,11 @@ class Program:
             exec(compile(tree, FILE, "exec"), names)
         if not callable(names.get(name)):
             raise Missing(f"There is no function named {name}. Keep the line that starts “def {name}”.")
-        names |= {each: lent[each] for each in replace if each in lent}
+        homes = [each.__globals__ for each in names.values() if inspect.isfunction(each)]
+        for each, theirs in [(each, names.get(each)) for each in replace if each in lent]:
+            for home in (names, *homes):  # the work may be split into several files
+                if home.get(each) is theirs:
+                    home[each] = lent[each]
         self.function = names[name]
         return self
 
@@ -129,7 +134,8 @@ class Program:
         self.printed.seek(0)
         self.printed.length = self.printed.truncate()
         self.line = 0
-        return self.function(*map(_copied, arguments))
+        self.given = [_copied(each) for each in arguments]
+        return self.function(*self.given)
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -204,7 +210,7 @@ def difference(got: Any, expected: Any, tolerance: float) -> str:
         if not (isinstance(got, tuple | list) or getattr(got, "shape", None)) or len(got) != len(expected):
             return f"should be a {type(expected).__name__} of {len(expected)} items."
         faults = (difference(*pair, tolerance) for pair in zip(got, expected, strict=True))
-        return next((f"has an item that {fault}" for fault in faults if fault), "")
+        return next((_ITEM + fault.removeprefix(_ITEM) for fault in faults if fault), "")
     if not isinstance(expected, np.ndarray | np.number | np.bool | int | float):
         if isinstance(expected, str) and isinstance(got, tuple | list):
             expected = type(got)(expected)  # a scope may come as its letters
@@ -382,6 +388,12 @@ class Checker:
         outcome.value = program.call(case.arguments)
         if fault := difference(outcome.value, case.expected, self.tolerance):
             outcome.texts = {"expected": shown(case.expected), "got": shown(outcome.value)}
+            # A helper that passes its own cases may spoil what it is lent. The first input is often the
+            # state that the function is meant to change.
+            names = inspect.signature(self.right.function).parameters
+            inputs = list(zip(names, program.given, case.arguments, strict=False))[1:]
+            if changed := [name for name, now, before in inputs if shown(now) != shown(before)]:
+                fault += f" The call also changed {changed[0]}. Does a function change it with += or *=?"
             raise Fault(f"The result {fault}", program.line)
 
     def _sample(self, program: Program, case: Case, outcome: Outcome) -> None:
