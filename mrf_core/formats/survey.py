@@ -6,7 +6,7 @@ import re
 import unicodedata
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count, islice
 from typing import Any
 
@@ -35,7 +35,11 @@ Row = tuple[int, list[str]]  # with its line's number
 
 
 def read_csv(
-    file: File, *, missing: Collection[str] = MISSING, match_case: bool = False, max_bytes: int = 2**28
+    file: File,
+    *,
+    missing: Collection[str | float] | float = MISSING,
+    match_case: bool = False,
+    max_bytes: int = 2**28,
 ) -> dict[str, list[Any]]:
     """Read a table with a named column for each question and a row for each person.
 
@@ -48,7 +52,8 @@ def read_csv(
     file
         A path or an open file, in UTF-8. It may be compressed.
     missing
-        The cells that stand for no answer, in any case.
+        The cells that stand for no answer, in any case: one, or a list. A number matches however it is
+        written.
     match_case
         Whether case tells answers apart, as with the units Mb and MB.
     max_bytes
@@ -69,8 +74,9 @@ def read_csv(
     delimiter, width = _shape(content)
     start, header = _header(list(islice(_rows(content, delimiter), _HEAD)), width)
     texts, codes, lines = _coded((row for row in _rows(content, delimiter) if row[0] > start), header)
-    absent = {_tidy(text).casefold() for text in missing}
-    answers = [None if text.casefold() in absent else text for text in map(_tidy, texts)]
+    marks = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
+    absent = {_meaning(_tidy(str(mark))) for mark in marks}
+    answers = [None if _meaning(text) in absent else text for text in map(_tidy, texts)]
     kept = np.array([answer is not None for answer in answers], bool)[codes].any(axis=1)
     if not kept.any():
         raise Refusal(f"There are names on line {start}, but no answers below them.")
@@ -199,6 +205,10 @@ def _tidy(text: str) -> str:
 def _folded(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).removesuffix(".")
     return text if _GENOTYPE.fullmatch(text) else text.casefold()
+
+
+def _meaning(text: str) -> str | float:
+    return _number(text) if _NUMBER.fullmatch(text) else text.casefold()
 
 
 def _number(text: str) -> float:

@@ -102,3 +102,8 @@ def test_answers_may_hold_any_separator(delimiter):
         answers = ["yes, often", "a;b", 'say "no"', "x|y", "=1+1", "<b>"]
         table = {f"Q{i}, part {i}": rng.choices(answers, k=30) for i in range(width)}
         assert read(pd.DataFrame(table).to_csv(sep=delimiter, index=False)) == table
+
+
+@pytest.mark.parametrize("missing", ["-99", -99, [-99], ["-99"], [-99.0, "?"]])
+def test_a_code_for_no_answer_matches_whole_and_however_it_is_written(missing):
+    assert read("a,b\n-99,x\n9,y\n-99.0,x\n", missing=missing)["a"] == [None, 9, None]
