@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 from ..errors import Refusal
+from ..frames import aligned, as_columns
 from .files import text
 
 __all__ = [
@@ -223,7 +224,8 @@ def split(data: Any) -> tuple[Any, Any]:
     ({'A': [0, 1, 2, 3, 5]}, {'A': [4]})
     """
     if isinstance(data, Mapping):
-        parts = {name: split(column) for name, column in data.items()}
+        columns = aligned(list(as_columns(data).values()))
+        parts = dict(zip(data, map(split, columns), strict=True))
         return {name: parts[name][0] for name in parts}, {name: parts[name][1] for name in parts}
     if isinstance(data, list | tuple):
         return [row for i, row in enumerate(data) if i % 5 != 4], list(data[4::5])

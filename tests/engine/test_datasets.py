@@ -1,6 +1,7 @@
 """The shipped data give the values that other tools computed from the sources."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mrf_core import Refusal, datasets
@@ -46,3 +47,10 @@ def test_the_others_have_their_published_sizes():
 def test_an_unknown_credit_is_refused():
     with pytest.raises(Refusal, match="votes, counties"):
         datasets.credit("vote")
+
+
+def test_split_holds_out_the_same_rows_of_every_labelled_column():
+    column = pd.Series(range(10))
+    for data in ({"a": column, "b": column[::-1]}, {"a": column.to_dict(), "b": column[::-1].to_dict()}):
+        _, held_out = datasets.split(data)
+        assert list(held_out["a"]) == list(held_out["b"]) == [4, 9]
