@@ -174,7 +174,8 @@ def r_hat(chains: ArrayLike) -> float:
     Parameters
     ----------
     chains
-        Shape (chains, draws), with four draws or more.
+        Shape (chains, draws), with four draws or more. Over four times as many chains as draws must come
+        as a list.
 
     Returns
     -------
@@ -192,6 +193,12 @@ def r_hat(chains: ArrayLike) -> float:
     4.1
     """
     values = _checked(chains, dimensions=2, least=4)
+    # Read across, chains that disagree would pass for converged.
+    if hasattr(chains, "shape") and len(values) > 4 * values.shape[1]:
+        raise Refusal(
+            f"chains has shape {values.shape}, but each row must be a chain. If each column is one, "
+            "transpose it. If the rows are chains, pass a list of them."
+        )
     half = values.shape[1] // 2
     halves = np.concatenate([values[:, :half], values[:, -half:]])
     if not np.ptp(halves, axis=1).any():

@@ -4,7 +4,7 @@ An undirected graph is a `Model`, a `GaussianField` or a NetworkX graph.
 `a`, `b` and `given` are each one name or several.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
@@ -305,6 +305,11 @@ def conditional_mutual_information(
     >>> round(mrf.graphs.conditional_mutual_information(chain, "A", "C"), 4)
     0.0316
     """
+    if isinstance(given, Mapping):
+        raise Refusal(
+            "given takes names, and averages over their states. For the states in this dict, ask about "
+            "model.given(...); for the average, pass a list of its names."
+        )
     variables, groups = check_model(model).variables, _disjoint(model.variables, a, b, given)
     shape = [prod(variables.cardinalities[variables.indices(group)].tolist()) for group in groups]
     joint = exact(model, temperature, max_memory).joint(chain(*groups)).reshape(shape)

@@ -109,7 +109,7 @@ def bad_pixels(estimate: ArrayLike, truth: ArrayLike, *, tolerance: float = 1.0)
     Parameters
     ----------
     estimate, truth
-        Disparities of one shape. NaN or a mask in `truth` marks a pixel that is not scored.
+        Disparities of one shape. NaN, inf or a mask in `truth` marks a pixel that is not scored.
     tolerance
         The largest error that counts as right.
 
@@ -126,7 +126,7 @@ def bad_pixels(estimate: ArrayLike, truth: ArrayLike, *, tolerance: float = 1.0)
     """
     guess, known = as_floats("estimate", estimate), as_floats("truth", truth)
     check_same_size("estimate", guess, "truth", known)
-    scored = ~np.isnan(known)
+    scored = np.isfinite(known)
     if not scored.any():
         raise Refusal("truth has no known disparity, so there is nothing to score.")
     return float(np.mean(~(np.abs(guess - known)[scored] <= check_amount("tolerance", tolerance))))

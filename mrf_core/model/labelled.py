@@ -159,7 +159,7 @@ def _from_pandas(name: str, values: Any, variables: Variables, scope: list[int])
         is_default = hasattr(axis, "step") and labels == list(range(variables.cardinalities[index]))
         if is_default and any(variables.find_state(index, label) < 0 for label in labels):
             labels = list(variables.states(index))
-        keys.append(labels if axis.nlevels > 1 else [(label,) for label in labels])
+        keys.append(labels if hasattr(axis, "levels") else [(label,) for label in labels])
     cells = zip((sum(key, ()) for key in product(*keys)), np.asarray(values).flat, strict=True)
     return _placed(name, list(cells), variables, order).transpose([order.index(index) for index in scope])
 

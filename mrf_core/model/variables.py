@@ -1,5 +1,6 @@
 """The names of a model's variables and states, and their indices."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import product
@@ -23,6 +24,8 @@ _FALSE_AND_TRUE = [
     ("negative", "positive"),
 ]
 _TRUTHS = {word: bool(truth) for pair in _FALSE_AND_TRUE for truth, word in enumerate(pair)}
+_END = r"(-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|inf))"
+_BAND = re.compile(rf"(?:([\[(]?){_END} ?(?:[-–,]|to) ?|(?:<=?|≤) ?){_END}([\])]?)")  # 1-2, (0, 5], <5
 
 
 class Variables(KeepsReadOnly, Sequence[Any]):
@@ -161,9 +164,9 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         """The one rule from a value to a state of variable `index`. It gives -1 for a value that is none.
 
         A value that equals a state's name is that state, and 1, 1.0 and True are equal. Otherwise a whole
-        number is a position, unless some name is a number, or another state's name spells the value. True
-        and False claim a meaning, so the name at their position must spell them. 1 and 0 often stand for
-        them, so they are no positions where "yes" comes before "no".
+        number is a position, unless some name is a number, or another state's name spells the value or
+        is a band that holds it. True and False claim a meaning, so the name at their position must spell
+        them. 1 and 0 often stand for them, so they are no positions where "yes" comes before "no".
         """
         names = self._state_indices.get(index, {})
         try:
@@ -183,7 +186,9 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         if value < 2 and len(names) > 1 and all(map(_spells, names, (True, False))):
             return -1
         for name, position in names.items():
-            if isinstance(name, Number | np.bool_) or (position != value and _spells(name, value)):
+            if isinstance(name, Number | np.bool_):
+                return -1
+            if position != value and (_spells(name, value) or _holds(name, value)):
                 return -1
         return int(value)
 
@@ -270,6 +275,16 @@ def _spells(name: Any, value: Any) -> bool:
         return bool(float(name) == value)
     except ValueError:
         return isinstance(value, bool | np.bool_) and _TRUTHS.get(name.strip().lower()) is bool(value)
+
+
+def _holds(name: Any, value: Any) -> bool:
+    """Whether `name` is a band of numbers, as text or as an interval of pandas, with `value` in it."""
+    if isinstance(name, tuple) or not (band := _BAND.fullmatch(str(name))):
+        return False
+    opening, low, high, closing = band[1], float(band[2] or "-inf"), float(band[3]), band[4]
+    strict = band[0].startswith("<") and "=" not in band[0]
+    left_out = (value == low and opening == "(") or (value == high and (closing == ")" or strict))
+    return bool(low <= value <= high and not left_out)
 
 
 def listed(items: Sequence[Any], most: int = 8) -> str:

@@ -69,3 +69,10 @@ def test_r_hat():
 def test_bad_series_are_refused(call, series):
     with pytest.raises(ValueError, match=r"series|chains"):
         call(series)
+
+
+def test_r_hat_refuses_chains_in_columns():
+    chains = autoregressive(0.5, (4, 100)) + 5 * np.arange(4)[:, None]
+    with pytest.raises(ValueError, match="transpose"):
+        r_hat(chains.T)
+    assert r_hat(list(chains.T)) > 0

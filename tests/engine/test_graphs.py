@@ -132,3 +132,12 @@ def test_arrows_may_be_any_kind_of_pairs():
     for arrows in (iter(pairs), nx.DiGraph(pairs).edges):
         assert graphs.moralize(arrows).has_edge(1, 3)
     assert graphs.blanket(nx.grid_2d_graph(1, 3), np.array([[0, 0], [0, 2]])) == {(0, 1)}
+
+
+def test_independence_in_one_state_is_asked_of_the_observed_model():
+    model = mrf.Model(dict.fromkeys("CAB", 2))
+    model.add_factor(["C", "A", "B"], [[[1, 1], [1, 1]], [[9, 1], [1, 9]]])
+    assert graphs.independent(model.given({"C": 0}), "A", "B")
+    assert not graphs.independent(model, "A", "B", given="C")
+    with pytest.raises(mrf.Refusal, match=r"model\.given"):
+        graphs.independent(model, "A", "B", given={"C": 0})

@@ -85,6 +85,7 @@ def test_matching_costs_and_bad_pixels_by_hand():
     costs = imaging.matching_costs([[0, 0.2, 1]], [[0.2, 1, 1]], 2)
     assert costs.tolist() == [[[153, 765], [612, 0], [0, 0]]]
     assert imaging.bad_pixels([1, 2, 3, 9], [2, 3.5, 3, np.nan]) == pytest.approx(1 / 3)
+    assert imaging.bad_pixels([1, 9], [1, np.inf]) == 0
 
 
 @pytest.mark.parametrize("labels", [2, 3, 4])

@@ -251,3 +251,29 @@ def test_a_tie_between_states_in_different_orders_is_refused():
         model.add_factor(list(pair), np.ones((2, 2)), tie="step")
     with pytest.raises(mrf.Refusal, match="'B' and 'C' share a tied table"):
         mrf.fit(model, dict.fromkeys("ABC", ("dry", "wet")))
+
+
+@pytest.mark.parametrize(
+    ("states", "positions"),
+    [
+        (["0", "1-2", "3+"], [0, 1, -1]),
+        (["1 to 2", "3 to 4", "5+"], [0, -1, -1]),
+        (["<2", "2", "more"], [0, -1, -1]),
+        (["<1", "1", "more"], [0, 1, 2]),
+        (pd.cut([], [-1, 0, 2, 9]).categories, [0, 1, -1]),
+        (pd.cut([], [-np.inf, 1.5, 2, np.inf]).categories, [0, -1, -1]),
+        (pd.cut([], [0, 1, 2, 3], right=False).categories, [0, 1, 2]),
+        (["18-34", "35-64", "65+"], [0, 1, 2]),
+        (["2020-01", "2020-02", "2020-03"], [0, 1, 2]),
+        ([(0, 5), (1, 5), (2, 5)], [0, 1, 2]),
+    ],
+)
+def test_a_number_in_another_states_band_is_no_position(states, positions):
+    variables = mrf.Model({"children": states}).variables
+    assert [variables.find_state(0, value) for value in range(3)] == positions
+
+
+def test_the_counts_of_a_frame_of_one_column_are_a_table():
+    model = mrf.Model({"A": ["no", "yes"]})
+    model.add_factor(["A"], pd.DataFrame({"A": ["yes", "yes", "no"]}).value_counts())
+    assert model.factors[0].potentials == pytest.approx([1, 2])
