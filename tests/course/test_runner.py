@@ -109,6 +109,26 @@ def test_typed_entries_come_back_after_a_walk_down_the_presets(name, edits):
     assert session.link == own and session.state.edits == edits
 
 
+@pytest.mark.parametrize(
+    ("name", "move", "preset"),
+    [
+        ("ebm", Move(action="spray", arguments=[[(9, 9), (30, 40)], True]), "ring"),
+        ("elimination", Move(action="take", arguments=["E"]), "star"),
+    ],
+)
+def test_a_drawing_or_an_order_comes_back_after_a_preset(name, move, preset):
+    def work():
+        return list(map(str, getattr(session.state, session.state.handmade)))
+
+    session = LabSession(name)
+    session.apply([move])
+    own = work()
+    session.apply([Move(action="choose", arguments=[preset])])
+    assert len(own) > 2 and not work()
+    session.apply([Move(take_back=True)])
+    assert work() == own
+
+
 def test_phrases_pressed_in_order_keep_the_run():
     session = LabSession("explorer", {"temperature": "2"})
     session.apply([Move(phrase=["temperature=2", "running=true"])])

@@ -68,6 +68,7 @@ class LabState(param.Parameterized):
     title: ClassVar[str]
     summary: ClassVar[str]
     not_in_link: Any = ""  # what a link cannot carry, such as "uploads and strokes"; it may be a property
+    handmade: ClassVar[str] = "edits"  # the attribute with the reader's own work, which `choose` clears
     pace: Any = 1 / 30  # the least time between two calls of `advance`, in seconds; it may be a property
     light: ClassVar[bool] = False  # `advance` starts no thread and its cost is steady, so it may be timed
 

@@ -157,10 +157,8 @@ class LabSession:
             self._take_back()
         else:
             self.edited |= not move.pointing
-            # One arrow key on a list of presets would otherwise lose every typed entry.
-            if move.action == "choose" and getattr(self.state, "edits", None):
-                self._displaced = open_lab(type(self.state), settings_in(self.link))
-                self._displaced_edited = True
+            if move.action == "choose":
+                self._set_handmade_aside()
             if move.action:
                 return self.state.perform(move.action, move.arguments)
             self.state.change(parse_settings(type(self.state), settings_in(move.settings)))
@@ -184,6 +182,13 @@ class LabSession:
         if self.edited or (self.has_run and not self._displaced_edited):
             self._displaced, self._displaced_edited = self.state, self.edited
         self._replace_state(state, edited=False)
+
+    def _set_handmade_aside(self) -> None:
+        """One arrow key on a list of presets would otherwise lose it."""
+        if len(work := getattr(self.state, self.state.handmade, "")):
+            self._displaced, self._displaced_edited = open_lab(type(self.state), settings_in(self.link)), True
+            setattr(self._displaced, self.state.handmade, work)
+            self._displaced.reset()
 
     def _take_back(self) -> None:
         if self._displaced is not None:

@@ -22,6 +22,7 @@ _PEN_SPREAD, _PEN_POINTS = 0.09, 2
 class EbmState(TrainingState[EBM]):
     title = "An energy-based model"
     summary = "A small network digs valleys under points that you choose or draw, without ever computing Z."
+    handmade = "drawn"
     restarting = ("method", "langevin_steps", "persistent", "rate")
     steps_per_run, most_steps_per_advance, advances_per_score = 600, 6, 2
 

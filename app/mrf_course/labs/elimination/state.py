@@ -26,7 +26,7 @@ class EliminationState(LabState):
     summary = (
         "Sum out nodes in an order of your own, and watch fill edges, tables and the junction tree form."
     )
-    pace = 0.8
+    handmade, pace = "order", 0.8
 
     model = example_setting("grid", "chain", "star", "students", "cliques", "large-grid")
     order = param.String(default="AC", label="Order so far")

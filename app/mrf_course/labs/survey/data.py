@@ -73,6 +73,8 @@ def uploaded(filename: str, content: bytes) -> Survey:
     if (rows := count_rows(data)) < MIN_ROWS:
         raise Refusal(f"The file has only {rows} of the {MIN_ROWS} rows of answers that the lab needs.")
     python, remarks = [f"data = mrf.read_csv({filename!r})"], []
+    if re.search(rb"\bNA\b", content):
+        remarks.append("NA counts as no answer. If it is a real one, such as a region, spell it out.")
     states, faults = _usable(_every(data, -(-rows // _MOST_ROWS)))
     width, total = len(states), sum(states.values())
     if width > MAX_COLUMNS or total > MAX_STATES:
