@@ -36,6 +36,7 @@ __all__ = [
 ]
 
 Arrows: TypeAlias = nx.DiGraph | Iterable[tuple[Hashable, Hashable]]
+_ARROW_ENDS = ("parent", "child"), ("from", "to"), ("source", "target"), ("cause", "effect")
 
 
 class Path(NamedTuple):
@@ -396,7 +397,9 @@ def _from_pairs(pairs: Any) -> nx.DiGraph:
     )
     if isinstance(pairs, dict | nx.Graph | nx.reportviews.EdgeView):
         raise refusal
-    columns = in_order(pairs, ("parent", "child"), "column") if hasattr(pairs, "shape") else None
+    labels = {str(label).lower() for label in getattr(pairs, "columns", ())}
+    ends = next((each for each in _ARROW_ENDS if labels.issuperset(each)), _ARROW_ENDS[0])
+    columns = in_order(pairs, ends, "column") if hasattr(pairs, "shape") else None
     graph = nx.DiGraph()
     try:
         rows = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs

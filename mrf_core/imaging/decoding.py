@@ -37,6 +37,8 @@ def decode(data: bytes, color: bool, max_side: int | None) -> Picture:
         raise Refusal(TOO_LARGE) from error
     except UnidentifiedImageError as error:
         raise Refusal(f"{NO_PICTURE} Use {_NAMES}.") from error
+    except Refusal:
+        raise
     except _DECODER_ERRORS as error:
         raise Refusal(DAMAGED) from error
     raise Refusal(TOO_LARGE)
@@ -86,6 +88,8 @@ def _opaque(image: Image.Image, color: bool) -> tuple[Image.Image, float]:
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these at 255
         values = np.nan_to_num(np.asarray(image).astype(np.float32), copy=False, posinf=0, neginf=0)
         brightest = float(values.max())
+        if -values.sum(where=values < 0) > values.sum(where=values > 0) / 4:  # noise leaves far less
+            raise Refusal("Much of the picture is below 0, and would turn black. Scale it to 0..1 first.")
         # A TIFF of 32 bits does not say what is white, and processing can leave it a little over.
         unscaled = image.mode == "F" or (image.mode == "I" and image.format == "TIFF")
         ranges = (1.0, 255.0, 65535.0) if unscaled else (65535.0,)

@@ -124,6 +124,7 @@ def test_arrows_may_be_any_kind_of_pairs():
         np.array(pairs),
         frame,
         frame[["child", "parent"]],
+        frame.set_axis(["From", "To"], axis=1)[["To", "From"]],
         nx.MultiDiGraph(pairs * 2),
         set(pairs),
     ):

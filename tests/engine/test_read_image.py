@@ -140,6 +140,14 @@ def test_a_tiff_of_32_bits_finds_its_white(values, kind):
     assert mrf.read_image(file)[0] == pytest.approx([0.5, 1], abs=1 / 255)
 
 
+def test_a_signed_tiff_is_refused_but_a_noisy_one_is_not():
+    signed = np.random.default_rng(0).normal(size=(20, 20)).astype(np.float32)
+    with pytest.raises(mrf.Refusal, match="below 0"):
+        mrf.read_image(saved(Image.fromarray(signed), "TIFF"))
+    noisy = 0.3 + 0.2 * signed
+    assert mrf.read_image(saved(Image.fromarray(noisy), "TIFF")) == pytest.approx(noisy.clip(0, 1))
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
 def test_damaged_metadata_does_not_spoil_the_pixels(kind):
     damaged = saved(RAMPS, kind, exif=b"Exif\0\0garbage!!", dpi=(72, 72))
