@@ -46,10 +46,16 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     if table.shape[1:] != unseen.shape:
         table = checked_shape(table, len(names), "variable")[:, np.maximum(np.cumsum(~unseen) - 1, 0)]
     missing = missing_cells(checked_shape(table, len(variables), "variable"))
-    if table.dtype == object:
-        for column in np.flatnonzero(missing.any(axis=0)).tolist():
-            if variables.find_state(column, None) >= 0:  # a state may be named None
-                missing[:, column] &= [cell is not None for cell in table[:, column]]
+    if by_name and variables.has_state_names:
+        for column in np.flatnonzero(missing.any(axis=0) & ~unseen).tolist():
+            if marks := list(filter(_is_missing, variables.states(column))):
+                is_state = np.array([cell is None for cell in table[:, column]])
+                if variables.find_state(column, None) < 0 or not is_state.any():  # pandas makes None NaN
+                    raise Refusal(
+                        f"Variable {variables[column]!r} has a state named {marks[0]!r}, which cannot be "
+                        'told from the gaps in its column. Name it, say, "no answer", or leave it out.'
+                    )
+                missing[:, column] &= ~is_state
     missing |= unseen
     if missing.any():  # any state stands in, so that the other cells are read and refused as ever
         firsts = (variables.states(column)[0] for column in range(len(variables)))
@@ -62,7 +68,10 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
 def hidden_indices(variables: Variables, hidden: Iterable[Hashable]) -> list[int]:
     if isinstance(hidden, str) or not isinstance(hidden, Iterable):
         raise Refusal(f"hidden is {hidden!r}, but it must be a list of names, such as [{hidden!r}].")
-    return sorted(set(map(variables.index, hidden)))
+    indices = {variables.index(name): name for name in hidden}
+    if any(type(name) is bool and type(variables[index]) is not bool for index, name in indices.items()):
+        raise Refusal("hidden holds True or False, like a mask, but it must list the variables' names.")
+    return sorted(indices)
 
 
 def cells_of(data: Any, names: Sequence[Any] = ()) -> tuple[NDArray[Any], bool]:

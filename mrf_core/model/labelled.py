@@ -21,6 +21,8 @@ def labelled_items(value: Any) -> list[tuple[Any, Any]] | None:
         return list(value.items())
     if hasattr(value, "_fields"):
         return list(zip(value._fields, value, strict=True))
+    if hasattr(value, "keys"):  # a row of sqlite3
+        return [(label, value[label]) for label in value.keys()]  # noqa: SIM118
     labels = getattr(getattr(value, "dtype", None), "names", None) or getattr(value, "columns", None)
     return None if labels is None else [(label, value[label]) for label in labels]
 
@@ -152,6 +154,15 @@ def _from_pandas(name: str, values: Any, variables: Variables, scope: list[int])
                 named[level] = owners[0]
                 unclaimed.remove(owners[0])
     order = [named[level] if level in named else unclaimed.pop(0) for level in range(len(scope))]
+    others = {
+        _as_text(title) for level, title in enumerate(titles) if title is not None and level not in named
+    }
+    if order != scope and others and not others.isdisjoint(map(_as_text, variables)):
+        # As when the table of January and February is used again for February and March.
+        raise Refusal(
+            f"{name} was made for {listed(titles)}, so its names and its order disagree about the axes. "
+            "Name them after these variables with .rename_axis(), or pass .to_numpy() to go by position."
+        )
 
     keys: list[list[tuple[Any, ...]]] = []
     for axis, index in zip(values.axes, (order[0], order[-1]), strict=False):

@@ -399,9 +399,15 @@ class Model(KeepsReadOnly):
         self._forget_derived()
 
     def _check_binary(self, indices: Iterable[int]) -> None:
-        for index in () if self.variables.common_cardinality == 2 else indices:
-            if (count := self.variables.cardinalities[index]) != 2:
-                raise Refusal(f"A parity check needs two states, but {self.variables[index]!r} has {count}.")
+        variables = self.variables
+        for index in () if variables.common_cardinality == 2 and not variables.has_state_names else indices:
+            if (count := variables.cardinalities[index]) != 2:
+                raise Refusal(f"A parity check needs two states, but {variables[index]!r} has {count}.")
+            if variables.find_state(index, 1) != 1:
+                raise Refusal(
+                    f"A parity check counts each variable's second state as 1, but {variables[index]!r} has "
+                    f"the states {variables.states(index)}. List them as 0 and then 1."
+                )
 
     def _forget_derived(self) -> None:
         if not _DERIVED.isdisjoint(self.__dict__):

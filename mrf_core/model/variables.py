@@ -94,8 +94,9 @@ class Variables(KeepsReadOnly, Sequence[Any]):
 
     @cached_property
     def plain_bits(self) -> frozenset[int]:
-        """The variables of two states that are named by their own index."""
+        """The variables of two unnamed states that are named by their own index."""
         bits = np.flatnonzero(self.cardinalities == 2).tolist() if len(self.shape) == 1 else []
+        bits = [index for index in bits if index not in self._state_names]
         return frozenset(bits if self._names is None else (i for i in bits if self._indices.get(i) == i))
 
     @cached_property
@@ -223,6 +224,8 @@ class Variables(KeepsReadOnly, Sequence[Any]):
 
     def columns(self, rows: Ints) -> dict[Any, list[Any]]:
         """Name every variable and state of many assignments, one in each row."""
+        if not isinstance(rows, np.ndarray) or rows.size != len(rows) * len(self):
+            raise Refusal(f"Expected a NumPy array of state indices, of shape (n, {len(self)}).")
         columns: list[list[Any]] = rows.reshape(len(rows), len(self)).T.tolist()
         for index, names in self._state_names.items():
             columns[index] = [names[state] for state in columns[index]]

@@ -1,5 +1,7 @@
 """Where a value's label and its position disagree, the label wins or the call is refused."""
 
+import sqlite3
+from contextlib import closing
 from itertools import permutations
 
 import numpy as np
@@ -277,3 +279,56 @@ def test_the_counts_of_a_frame_of_one_column_are_a_table():
     model = mrf.Model({"A": ["no", "yes"]})
     model.add_factor(["A"], pd.DataFrame({"A": ["yes", "yes", "no"]}).value_counts())
     assert model.factors[0].potentials == pytest.approx([1, 2])
+
+
+def test_a_table_used_again_further_down_a_chain_is_not_transposed():
+    model = mrf.Model(dict.fromkeys(["jan", "feb", "mar", "apr"], 2))
+    table = pd.DataFrame([[1, 2], [3, 4]]).rename_axis(index="jan", columns="feb")
+    with pytest.raises(mrf.Refusal, match="made for 'jan', 'feb'"):
+        model.add_factor(["feb", "mar"], table)
+    for scope in (["jan", "feb"], ["jan", "mar"], ["mar", "apr"]):
+        model.add_factor(scope, table)
+    model.add_factor(["feb", "mar"], table.T.rename_axis(index="row_0", columns="feb"))
+    for factor in model.factors:
+        assert factor.potentials == pytest.approx(table.to_numpy())
+
+
+def test_rows_of_sqlite_are_read_by_their_names():
+    model = mrf.Model({"A": 2, "B": 2})
+    model.add_factor(["A", "B"], [[0.1, 0.2], [0.3, 0.4]])
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        rows = database.execute("select 1 as B, 0 as A").fetchall()
+    assert mrf.log_likelihood(model, rows) == pytest.approx(np.log(0.2))
+    assert model.energy(rows[0]) == pytest.approx(-np.log(0.2))
+
+
+@pytest.mark.parametrize("mark", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("answer", ["yes", 1])
+def test_a_state_that_a_frame_cannot_tell_from_a_gap_is_refused(mark, answer):
+    model = blank(A=[answer, mark])
+    with pytest.raises(mrf.Refusal, match="cannot be told from the gaps"):
+        mrf.fit(model, pd.DataFrame({"A": [answer, np.nan, np.nan]}))
+    assert mrf.log_likelihood(model, np.array([[1], [np.nan]])) == pytest.approx(np.log(0.5) / 2)
+
+
+@pytest.mark.parametrize("rows", [np.array([0, 1]), pd.DataFrame({"B": [0], "A": [1]})])
+def test_only_rows_of_indices_can_be_named(rows):
+    with pytest.raises(mrf.Refusal, match=r"shape \(n, 2\)"):
+        blank(A=2, B=2).variables.columns(rows)
+
+
+@pytest.mark.parametrize("states", [[1, 0], [True, False], ["yes", "no"]])
+def test_a_parity_check_refuses_a_bit_whose_1_comes_first(states):
+    model = mrf.Model({0: states, 1: [False, True], 2: ["off", "on"]})
+    for add in (lambda: model.add_parity([0, 1]), lambda: model.add_parities([[1, 1, 0]])):
+        with pytest.raises(mrf.Refusal, match="second state"):
+            add()
+    model.add_parity([1, 2])
+    assert mrf.most_probable(model.given({1: True})).assignment[2] == "on"
+
+
+def test_a_mask_names_no_hidden_variables():
+    model = mrf.pairwise(np.zeros((3, 2)), [], [])
+    with pytest.raises(mrf.Refusal, match="like a mask"):
+        mrf.log_likelihood(model, [[0, 1, 1]], hidden=[False, False, True])
