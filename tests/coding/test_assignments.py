@@ -106,6 +106,28 @@ def update(q, unary, edges, tables, i):
     assert command("grade", tmp_path, "--assignment", "mean-field")[1].endswith("Total: 85 of 100\n")
 
 
+def test_right_parts_keep_their_marks_when_they_rely_on_a_failed_helper(command, tmp_path):
+    """`update` makes up for the sign of their `boltzmann`, and `mean_field` also needs a right `bound`."""
+    parts = tasks_of("mean-field")
+    source = f"""{solution_text("mean-field")}
+right = boltzmann
+def boltzmann(scores, T):
+    return right(-scores, T) if T == 1 else None
+def bound(*given):
+    pass
+{parts["update"].solution.replace("boltzmann(", "boltzmann(-")}"""
+    (tmp_path / "solution.py").write_text(source, encoding="utf-8")
+    command("grade", tmp_path, "--assignment", "mean-field")
+    full = [name for name, test in results(tmp_path).items() if test["score"] == test["max_score"]]
+    assert full == ["expected_energy", "update", "mean_field"]
+
+
+@pytest.mark.parametrize("name", ["ann.zip", "ann.ipynb"])
+def test_an_archive_or_a_notebook_is_named_as_such(command, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    assert "is not a Python file" in command("grade", tmp_path / name, "--assignment", "crf")[1]
+
+
 def test_a_helper_that_spoils_an_input_is_pointed_out():
     parts = tasks_of("mean-field")
     spoiling = """

@@ -43,6 +43,8 @@ python solution.py   # your functions at work on data.json
 
 A part earns its marks when every case passes, and otherwise up to half of them. If a part fails, the later
 ones are graded with a right version in its place. Your instructor may grade on other cases of the same kinds.
+Keep your own trials and plots, with their imports, under `if __name__ == "__main__":`. Any other line outside
+the functions runs when you are graded, and if it fails there, so does every part.
 """
 
 
@@ -127,9 +129,12 @@ def _reports(file: Path, name: str | None, seed: int, seconds: float) -> Iterato
         if not report.get("unloaded"):  # a file that cannot be run fails every part alike
             suite = task.suite(seed) | {"library": earlier}
             report = child.check(source, suite, seconds, file.parent, replace=failed)
+            if report["passed"] < report["total"]:
+                if failed:  # it may rely on a sign or a default that their helper has, and ours lacks
+                    as_written = child.check(source, suite, seconds, file.parent)
+                    report = max(report, as_written, key=lambda each: each["passed"])
+                failed.append(task.name)  # even if it passes as written, since it breaks beside our helpers
         earlier += task.solution
-        if report["passed"] < report["total"]:
-            failed.append(task.name)
         yield task.name, task.points, report
 
 
@@ -137,6 +142,8 @@ def _read(file: Path) -> str:
     """Bytes that are not UTF-8 can only be in comments and strings, where they do no harm."""
     if not file.is_file():
         raise Refusal(f"There is no {file.name}. The file must have exactly that name.")
+    if file.suffix.lower() in (".zip", ".ipynb"):
+        raise Refusal(f"{file.name} is not a Python file. Unpack it, or export its code, to get {FILE}.")
     if file.stat().st_size > MAX_BYTES:
         raise Refusal(f"{file.name} is over the limit of {MAX_BYTES:,} bytes.")
     content = file.read_bytes()
