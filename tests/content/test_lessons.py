@@ -191,6 +191,8 @@ def test_a_phrase_sets_the_nearest_lab_of_its_section(write):
         ("a\n\n$$\nx = 2\n\nText.", 3, "$$ is not closed"),
         ("a\nIt costs $8-$12.", 2, "dollar sign"),
         ("From 8$-12$.", 1, "dollar sign"),
+        ("a\nSo 2**3 + 2**4 = 24.", 2, "stars would vanish"),
+        (question("choices: [2*3*4, b]\nanswer: b"), 4, "stars would vanish"),
         (question("answer: 1\nexplanation: Pay $5/$10."), 5, "dollar sign"),
         ("a\nSo $\\alpha is small.", 2, "$ is not closed"),
         ("\n\na $x$\nb $\\frac{1}{2$", 4, "broken maths"),

@@ -14,6 +14,7 @@ _IN_TEXT = {
     r"(?<!\\)\$\$": "this $$ is not closed",
     r"(?<!\\)\$( [^$]+|[^$]+ )(?<!\\)\$(?![\d.])": "write maths as $x$, with no space inside the signs",
     r"(?<![\\$])\$(\\[A-Za-z]|[A-Za-z][_^(])[^$]*\Z": "this $ is not closed",
+    r"(?a)\w(\*\*?)\w([^*]*\w)?\1\w": "these stars would vanish as emphasis; write \\* or use maths",
     r"\]\(file:|\]\([A-Z]:": "broken link: put the file in the course's folder, and give its name there",
     r"(?<!\\)\]\([^()<\s]+( +[^()\"'\s]+)+\)": "broken link: write a space in an address as %20",
 }
