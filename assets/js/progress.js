@@ -46,7 +46,7 @@ function summarize(tools) {
   const rows = lessonLinks(document.querySelector(".contents")).map((link) => [link, ...count(link, answers)]);
   const sum = (column) => rows.reduce((total, row) => total + row[column], 0);
   const exercises = [...answers].filter(([id, { done }]) => done && id.startsWith("practice:")).length;
-  const tally = { "Questions done": `${sum(1)} of ${sum(2)}`, "Exercises solved": exercises, "Lab tasks solved": solved.size };
+  const tally = { "Questions done": `${sum(1)} of ${sum(2)}`, "Practice exercises solved": exercises, "Lab tasks solved": solved.size };
   const figure = ([label, value]) => element("div", {}, element("dt", {}, label), element("dd", {}, value));
   const row = ([{ href, textContent }, value, max]) =>
     element(

@@ -104,6 +104,16 @@ async function judge(form, response, { held = false, earlier = null } = {}) {
   return reply.outcome ?? "restate";
 }
 
+/** Call before a wait. The result tells whether the reader is still at `form`: a late reply must not pull them back. */
+function watchReader(form) {
+  const focused = document.activeElement;
+  return () => {
+    const { top, bottom } = form.getBoundingClientRect();
+    const movedOn = ![focused, document.body].includes(document.activeElement) && !form.matches(":focus-within");
+    return !movedOn && bottom > 0 && top < innerHeight;
+  };
+}
+
 export async function submit(form, button) {
   if (form.ariaBusy) return;
   if (button?.name) form.reset(); // such a button is the whole answer
@@ -117,19 +127,23 @@ export async function submit(form, button) {
   }
   const oneTry = allowsOneTry(form);
   const focused = form.querySelector(":focus");
+  const isHere = watchReader(form);
   lock(form, oneTry);
   const outcome = await judge(form, response, { held: holdsVerdict(form), earlier });
-  if (outcome === "restate" && oneTry) focused?.focus({ preventScroll: true });
+  if (outcome === "restate" && oneTry && isHere()) focused?.focus({ preventScroll: true });
   if (!outcome || outcome === "restate") return;
-  if (oneTry) feedbackOf(form).focus({ preventScroll: true }); // the button that had the focus is gone
-  feedbackOf(form).firstElementChild.scrollIntoView({ block: "nearest" });
+  if (isHere()) {
+    if (oneTry) feedbackOf(form).focus({ preventScroll: true }); // the button that had the focus is gone
+    feedbackOf(form).firstElementChild.scrollIntoView({ block: "nearest" });
+  }
   announce(form, "mrf:answered", { id, response, outcome });
 }
 
 export async function reveal(form) {
   const answer = savedAnswer(form);
   if (!answer) return clearVerdict(form); // another tab has cleared it
-  if (await judge(form, answer.response)) feedbackOf(form).focus({ preventScroll: true });
+  const isHere = watchReader(form);
+  if ((await judge(form, answer.response)) && isHere()) feedbackOf(form).focus({ preventScroll: true });
 }
 
 /** An answer from before an edit may not fit the form, but the reader should see that it is kept. */

@@ -103,6 +103,26 @@ def test_a_prediction_is_held_until_the_reader_reveals_it(reader):
     expect(form).to_contain_text("Answer: Near +1 or near −1")
 
 
+@pytest.mark.parametrize("moves_on", [False, True])
+def test_a_late_reply_takes_the_focus_only_from_a_reader_who_has_waited(reader, moves_on):
+    page = reader.open(lesson="cold")
+    form, field = (
+        page.locator("#q-cold-lattice"),
+        page.locator("#q-edge-agreement").get_by_label("Your answer"),
+    )
+    page.route("**/answer", lambda route: route.fulfill(body="<h1>Gateway</h1>"))
+    form.get_by_label("Near 0").check()
+    form.get_by_role("button", name="Commit").press("Enter")
+    expect(form).to_contain_text("did not answer")
+    if moves_on:
+        field.press_sequentially("0.")
+    page.unroute("**/answer")
+    expect(form).to_contain_text("Noted")
+    expect(field if moves_on else form.locator(".question-feedback")).to_be_focused()
+    if moves_on:
+        expect(field).to_be_in_viewport()
+
+
 def test_an_answer_that_cannot_be_sent_outlasts_a_reload_and_sends_itself(reader):
     form = reader.open(lesson="cold").locator("#q-edge-agreement")
     reader.page.route("**/answer", lambda route: route.fulfill(body="<h1>Gateway</h1>"))
