@@ -175,6 +175,18 @@ def test_free_play_and_each_task_keep_their_own_model():
     assert state.verdict.solved
 
 
+def test_a_preset_that_replaces_the_readers_model_says_how_to_get_it_back():
+    state = BuilderState()
+    state.choose("edge")
+    assert not state.notice
+    state.set_entry(0, 0, "7")
+    own = state.drawing
+    state.choose("blank")
+    assert "Undo" in state.notice
+    state.undo()
+    assert state.drawing == own
+
+
 def test_saved_evidence_can_be_changed_when_it_is_reopened():
     state = BuilderState(model="peaks")
     state.observe(0, 0)

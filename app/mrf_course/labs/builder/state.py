@@ -103,7 +103,10 @@ class BuilderState(LabState):
 
     @action
     def choose(self, preset: str) -> None:
+        was_own = self.version.text not in link.PRESETS
         self.change({"model": preset})
+        if was_own:  # one arrow key in the list does this, and “Your own” then leaves the list
+            self.notice = "This replaces the model that was here. Undo brings it back."
 
     @action
     def choose_task(self, task: str) -> None:
