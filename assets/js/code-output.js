@@ -40,8 +40,9 @@ export class Film {
   #frames = [];
   #timer = 0;
 
-  constructor(figure, signal) {
+  constructor(figure, signal, isWatched) {
     this.figure = figure;
+    this.isWatched = isWatched;
     signal.addEventListener("abort", () => clearTimeout(this.#timer));
   }
 
@@ -60,7 +61,7 @@ export class Film {
     const panels = Object.keys(pictures).map((name) => element("div", "", canvas(name), name));
     this.figure.replaceChildren(element("div", "panels", ...panels), element("figcaption", ""));
     this.#show(0);
-    this.figure.scrollIntoView({ block: "nearest" });
+    if (this.isWatched()) this.figure.scrollIntoView({ block: "nearest" });
   }
 
   #show(index) {

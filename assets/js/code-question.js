@@ -4,7 +4,7 @@ import { Editor } from "./code-editor.js";
 import { element, Film, reportOf } from "./code-output.js";
 import { codeFile, runCode, Unavailable } from "./code-runner.js";
 import { load, update, watch } from "./progress-store.js";
-import { clearVerdict, submit } from "./questions-form.js";
+import { clearVerdict, submit, watchReader } from "./questions-form.js";
 import { download } from "./replies.js";
 
 const MAX_CODE = 100_000; // characters
@@ -107,6 +107,7 @@ class CodeQuestion extends HTMLElement {
     };
     clearVerdict(this.form);
     this.figure.replaceChildren();
+    const isHere = watchReader(this.form);
     this.#busy(true);
     progress("Fetching the cases…");
     try {
@@ -118,7 +119,7 @@ class CodeQuestion extends HTMLElement {
         submit(this.form);
       }
       if (report.message || !JSON.parse(suite).figure) return;
-      const film = new Film(this.figure, signal);
+      const film = new Film(this.figure, signal, isHere);
       const drawing = runCode({ action: "draw", source, suite }, signal, () => {}, (frame) => film.add(frame));
       const { message, line } = await drawing.finally(() => film.end());
       if (message) show({ ...report, message, line });

@@ -105,7 +105,7 @@ async function judge(form, response, { held = false, earlier = null } = {}) {
 }
 
 /** Call before a wait. The result tells whether the reader is still at `form`: a late reply must not pull them back. */
-function watchReader(form) {
+export function watchReader(form) {
   const focused = document.activeElement;
   return () => {
     const { top, bottom } = form.getBoundingClientRect();
