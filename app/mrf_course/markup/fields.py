@@ -52,7 +52,7 @@ class Fields(dict[Text, "Value"]):
     def text(self, key: str, *, required: bool = False) -> Text:
         value = self._value(key)
         if not isinstance(value, Text):
-            raise ContentError(self._line_of(key), f"“{key}” must be text. {_HINT}")
+            raise ContentError(self._line_of(key), f"“{key}” must be text, with no [ ] around it. {_HINT}")
         if required and not value:
             raise ContentError(self._line_of(key), f"“{key}” is missing")
         return value
