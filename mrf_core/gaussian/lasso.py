@@ -52,8 +52,7 @@ def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
     alpha = check_positive("alpha", alpha, or_zero=True)
     names, table = _standardised(data)
     rows, count = table.shape
-    correlations = table.T @ table / rows
-    np.fill_diagonal(correlations, 1.0)
+    correlations = _correlations(table)
     if alpha:
         return GaussianField(_penalised(correlations, alpha), names=names)
     if rows <= count or np.linalg.eigvalsh(correlations)[0] < 1e-12:
@@ -88,6 +87,16 @@ def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
     table = np.subtract(table, table.mean(0), order="F")  # without BLAS, as in a browser, XᵀX is then quicker
     table /= abs(table).max(0)  # so that no square overflows
     return names, table / table.std(0)
+
+
+def _correlations(table: Floats) -> Floats:
+    """Only the upper triangle is multiplied out, in bands, since a browser's NumPy would do it all."""
+    count = table.shape[1]
+    products, band = np.zeros((count, count)), -(-count // 8)
+    for first in range(0, count, band):
+        products[first : first + band, first:] = table[:, first : first + band].T @ table[:, first:]
+    upper = np.triu(products, 1) / len(table)
+    return upper + upper.T + np.eye(count)
 
 
 def _numbers(name: Any, column: Any) -> Floats:
