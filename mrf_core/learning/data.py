@@ -170,7 +170,9 @@ def _cells(data: Any, names: Sequence[Any]) -> tuple[NDArray[Any], bool]:
 def _column(values: Any) -> NDArray[Any]:
     """Numbers, or the objects themselves: NumPy would turn a timestamp into a number, and split a tuple."""
     array = as_cells(values)
-    if array.ndim == 1 and (array.dtype != object or hasattr(values, "axes")):
+    # Beside a gap or a column of floats, a long code such as a hash would be rounded.
+    is_long = array.dtype.kind in "iuf" and (abs(array) >= 2**53).any()
+    if array.ndim == 1 and not is_long and (array.dtype != object or hasattr(values, "axes")):
         return array
     return np.fromiter(as_array(values) if isinstance(values, np.ndarray) else values, object)
 

@@ -23,6 +23,7 @@ from ..errors import Refusal
 from ..model import Model
 from ..model.labelled import along_rows
 from ..model.model import check_model
+from ..model.variables import listed
 from .centring import Centring
 from .data import MISSING, as_states, hidden_indices
 from .likelihood import observed_rows
@@ -200,7 +201,13 @@ class Fitter(Trainer):
         self._hidden = [variables[index] for index in hidden_indices(variables, hidden)]
         rows = as_states(data, variables, self._hidden)
         self._data = observed_rows(model, rows, _as_shares(along_rows(weights, data), len(rows)))
-        latent = tables.latent((self._data[0] == MISSING).all(axis=0))
+        unseen = (self._data[0] == MISSING).all(axis=0)
+        latent = tables.latent(unseen)
+        unseen[hidden_indices(variables, self._hidden)] = False
+        if empty := [variables[index] for index in np.unique(tables.latent(unseen)).tolist()]:
+            raise Refusal(  # its tables would be whatever the random start made them
+                f"No row has a value for {listed(empty)}. Check the data, or list it in hidden."
+            )
         self._has_hidden, self._rounds = bool(latent.size), 0
         self._centring: Centring | None = None
 

@@ -201,3 +201,29 @@ def test_the_unit_of_tied_weights_does_not_matter(unit, method):
     shares = np.exp([-truth.energy(row) for row in rows])
     fitted = mrf.fit(truth, rows, weights=shares, method=method)
     assert np.allclose(mrf.exact(fitted).joint([0, 1, 2]).ravel(), shares / shares.sum(), atol=1e-4)
+
+
+def test_an_empty_column_is_refused_unless_it_is_hidden():
+    model = mrf.Model({"A": 2, "B": 2})
+    model.add_factor(["A", "B"], np.ones((2, 2)))
+    data = {"A": [0, 1, 1, 1], "B": [np.nan] * 4}
+    with pytest.raises(mrf.Refusal, match="No row has a value for 'B'"):
+        mrf.fit(model, data)
+    assert mrf.exact(mrf.fit(model, data, hidden=["B"])).marginals["A"][1] == pytest.approx(0.75, abs=1e-3)
+
+
+def test_an_empty_column_may_share_its_table_with_a_hidden_variables_other_child():
+    model = mrf.Model(dict.fromkeys("HAB", 2))
+    for name in "AB":
+        model.add_factor(["H", name], np.ones((2, 2)), tie="reading")
+    fitted = mrf.fit(model, {"A": [0, 1, 1, 1], "B": [None] * 4}, hidden=["H"])
+    assert mrf.exact(fitted).marginals["B"][1] == pytest.approx(0.75, abs=1e-3)
+
+
+@pytest.mark.parametrize("gap_in", ["code", "answer"])
+def test_a_gap_does_not_round_long_codes(gap_in):
+    pd = pytest.importorskip("pandas")
+    codes = (5, 2**60, 2**60 + 1)
+    frame = pd.DataFrame({"code": codes * 10, "answer": [0, 1] * 15}, dtype="Int64")
+    frame.loc[0, gap_in] = None
+    assert mrf.learn(frame, structure="tree").variables.states(0) == codes
