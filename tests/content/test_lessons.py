@@ -287,3 +287,7 @@ def test_search_ranks_headings_first_and_finds_no_answers(write):
     [hit] = search(course, "neighbors cliq")
     assert hit.excerpt == "A <mark>neighbour</mark>’s &lt;<mark>clique</mark>&gt;."
     assert search(course, "secret") == search(course, "  ") == []
+
+
+def test_a_quiz_with_no_title_is_named_after_its_file(write):
+    assert write(_quiz=question("answer: 1"), one="Text.").quiz.title == "Quiz"

@@ -45,7 +45,7 @@ def read_lesson(path: Path, folder: Path) -> Lesson:
     _drop_faulty_blocks(tokens, prose)
     title, summary, chapter, order = _front_matter(tokens, prose)
     heading = _take_title(tokens)
-    title = title or heading or path.stem.replace("-", " ").replace("_", " ").capitalize()
+    title = title or heading or path.stem.replace("-", " ").replace("_", " ").strip().capitalize()
     sections, anchors = _name_headings(tokens, prose)
     passages = tuple(_passages(tokens, title))
     _check_marks(tokens, prose)
