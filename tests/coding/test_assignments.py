@@ -193,3 +193,24 @@ def test_grading_the_wrong_folder_leaves_its_results_alone(command, tmp_path):
     (tmp_path / "boltzmann.py").write_text(download, encoding="utf-8")
     assert command("grade", tmp_path / "boltzmann.py")[0] == 0
     assert (tmp_path / "results.json").read_text() == "a month of experiments"
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "right", "wrong"),
+    [
+        ("elimination", "eliminate", "return result", "return result if factors[1:] else factors[0]"),
+        ("mean-field", "boltzmann", "energies.min()", "energies[0]"),
+    ],
+    ids=["unsorted-scope", "overflow"],
+)
+def test_work_that_breaks_its_docstring_on_a_rare_input_fails(name, part, right, wrong):
+    task = tasks_of(name)[part]
+    report = child.check(task.solution.replace(right, wrong), task.suite())
+    assert report["passed"] < report["total"]
+
+
+@pytest.mark.parametrize("part", ["gibbs_sweep", "metropolis_sweep"])
+def test_a_sampler_that_ignores_the_coupling_fails_where_the_drawn_ones_are_near_1(part):
+    task = tasks_of("denoising")[part]
+    report = child.check(task.solution.replace("field, J, i", "field, 1, i"), task.suite(12))
+    assert report["passed"] < report["total"]

@@ -55,8 +55,9 @@ def _gibbs(change: float) -> float:
 
 
 def _sweeps(rng: Rng, flips: Callable[[float], float]) -> Cases:
-    lattices = [(np.array([[1, -1]]), np.zeros((1, 2)), 1.0), *_lattices(rng, ((2, 2), (3, 3)))]
-    for (spins, field, coupling), heat in zip(lattices, (2.0, 0.6, 2.5), strict=True):
+    """The first coupling is far from 1. The drawn ones may be too near it to show that J is ignored."""
+    lattices = [(np.array([[1, -1]]), np.zeros((1, 2)), 2.0), *_lattices(rng, ((2, 2), (3, 3)))]
+    for (spins, field, coupling), heat in zip(lattices, (4.0, 0.6, 2.5), strict=True):
         law = _swept(tuple(spins.ravel().tolist()), _energies(field / heat, coupling / heat), flips)
         yield (spins, field, coupling, heat, rng), law
 

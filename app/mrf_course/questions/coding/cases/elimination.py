@@ -109,6 +109,10 @@ def min_fill(rng: Rng) -> Cases:
     "Only the last factor is returned. Multiply together all that are left.",
     {"multiply(result, f)": "multiply(unit, f)"},
 )
+@mistake(
+    "A factor with no variables is dropped. It is a constant, and still multiplies the result.",
+    {"multiply(result, f)": "multiply(result, f) if f[0] or len(factors) == 1 else result"},
+)
 @task(25)
 def eliminate(rng: Rng) -> Cases:
     for scopes in _MODELS:
@@ -117,6 +121,10 @@ def eliminate(rng: Rng) -> Cases:
             yield (factors, names[kept:]), _summed(factors, "".join(sorted(names[:kept])))
     chain = _factors(rng, " ".join(_LETTERS[i : i + 2] for i in range(39)), 2)
     yield (chain, _LETTERS[:39]), _summed(chain, _LETTERS[39])
+    # A part that sums to a constant, and a last factor that no product puts in order.
+    for scopes, order, left in (("A B", "A", "B"), ("AB DC", "BA", "CD"), ("BA", "", "AB")):
+        factors = _factors(rng, scopes)
+        yield (factors, order), _summed(factors, left)
 
 
 @mistake("The result is not normalised. Divide it by its sum.", {"table / table.sum()": "table"})

@@ -40,6 +40,7 @@ def _solver(q: np.ndarray, *parts: Any, first: int = 0) -> Any:
 @task(15)
 def boltzmann(rng: Rng) -> Cases:
     extreme = [tenths(rng, 4) + 2000, tenths(rng, 4) - 2000, np.array([1, np.inf, 0, 2])]
+    extreme.append(np.array([2000.0, -2000, -1999]))  # so that only the least will do to subtract
     for energies in (*(tenths(rng, size, 3) for size in (2, 2, 3, 3, 6)), *extreme):
         for heat in (1.0, float(rng.choice([0.5, 2, 4]))):
             model = model_of([("x", energies)], energies=True)
