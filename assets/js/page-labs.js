@@ -75,6 +75,7 @@ class PageLab extends Lab {
 export let labs = [];
 let saveTimer = null;
 let savedAt = -Infinity;
+let leaving = false;
 
 // A reload or Back finds the labs as they were left; a fresh visit gets what the lesson describes.
 onPage((signal) => {
@@ -93,9 +94,21 @@ function save() {
   clearTimeout(saveTimer);
   [saveTimer, savedAt] = [null, performance.now()];
   const options = inAddress((name) => name !== "lab" && PAGE_OPTIONS.includes(name));
-  remember({ labs: labs.map(({ record }) => record) }, isAlone() && labs[0].memory.link ? labs[0].address(options) : undefined);
+  const readdress = isAlone() && labs[0].memory.link && !leaving;
+  remember({ labs: labs.map(({ record }) => record) }, readdress ? labs[0].address(options) : undefined);
 }
 addEventListener("hashchange", saveSoon);
+
+// Chromium drops all that an entry holds if its address changes while a reload is on its way.
+addEventListener("beforeunload", () => {
+  leaving = true;
+  if (saveTimer !== null) save();
+});
+function stay() {
+  if (leaving) saveSoon();
+  leaving = false;
+}
+for (const sign of ["pointerdown", "keydown", "pageshow"]) addEventListener(sign, stay);
 
 // A phrase gives what a reader gets who presses the lab's phrases in order, so they may build on each other.
 document.addEventListener("click", (event) => {

@@ -1,5 +1,7 @@
 """A lab outlives its connection, and says what is missing when it has not."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -47,6 +49,36 @@ def test_work_outlives_a_drop_a_reload_its_own_page_and_back(new_reader, link):
     assert reader.lab().press("E=1").readout("State") == "01110"
     page.go_back()
     assert (reader.lab().readout("State"), lab.notice) == ("01110", "")
+    forgive_the_network(reader)
+
+
+def test_a_reload_straight_after_typing_keeps_every_entry(new_reader, link):
+    link.round_trip = 0.3  # so that the address is due to change while the reload is on its way
+    reader = new_reader(link.url)
+    lab = reader.open_lab("builder", task="mode")
+    lab.root.get_by_label("at A=0, B=0").select_text()
+    for entry in "8233":
+        reader.page.keyboard.type(entry, delay=30)
+        reader.page.keyboard.press("Tab")
+    lab.settle()
+    reader.page.reload()
+    assert reader.lab().number("Exact Z") == (8 + 2) + 2 * (3 + 3)
+    assert reader.lab().press("Undo").number("Exact Z") == (8 + 2) + 2 * (3 + 9)
+
+
+def test_the_browser_asks_before_moves_made_offline_are_left_behind(new_reader, link):
+    reader = new_reader(link.url)
+    lab = reader.open_lab("explorer")
+    link.cut()
+    expect(reader.page.locator("#offline")).to_be_visible()
+    lab.root.get_by_role("button", name="B=0").click()
+    reader.page.once("dialog", lambda dialog: dialog.dismiss())
+    with reader.page.expect_event("dialog", timeout=5000):
+        reader.page.evaluate("setTimeout(() => location.reload())")
+    link.up = True
+    assert lab.settle().readout("State") == "11101"
+    lab.set("temperature", 2)
+    expect(reader.page).to_have_url(re.compile("temperature=2"))
     forgive_the_network(reader)
 
 

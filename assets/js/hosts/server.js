@@ -73,6 +73,10 @@ function retry(message) {
   after(0.5 + 1.5 * Math.random(), connect);
 }
 
+// The banner promises that changes will take effect, and only this page holds them.
+addEventListener("beforeunload", (event) => {
+  if (!banner.hidden && labs.some((lab) => !lab.answered)) event.preventDefault();
+});
 addEventListener("pagehide", disconnect);
 addEventListener("pageshow", ({ persisted }) => persisted && connect());
 connect();
