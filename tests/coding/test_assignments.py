@@ -106,6 +106,16 @@ def update(q, unary, edges, tables, i):
     assert command("grade", tmp_path, "--assignment", "mean-field")[1].endswith("Total: 85 of 100\n")
 
 
+def test_a_helper_that_overwrites_its_first_input_costs_once_and_the_input_is_named(command, tmp_path):
+    """Their `gradient` runs `forward` itself."""
+    source = solution_text("crf").replace("np.array(scores, dtype=float)", "scores")
+    source = source.replace("pairs = marginals(", "pairs = again(")
+    source += tasks_of("crf")["marginals"].solution.replace("def marginals", "def again")
+    (tmp_path / "solution.py").write_text(source, encoding="utf-8")
+    assert command("grade", tmp_path, "--assignment", "crf")[1].endswith("Total: 80 of 100\n")
+    assert "also changed scores" in results(tmp_path)["marginals"]["output"]
+
+
 def test_right_parts_keep_their_marks_when_they_rely_on_a_failed_helper(command, tmp_path):
     """`update` makes up for the sign of their `boltzmann`, and `mean_field` also needs a right `bound`."""
     parts = tasks_of("mean-field")
@@ -200,8 +210,9 @@ def test_grading_the_wrong_folder_leaves_its_results_alone(command, tmp_path):
     [
         ("elimination", "eliminate", "return result", "return result if factors[1:] else factors[0]"),
         ("mean-field", "boltzmann", "energies.min()", "energies[0]"),
+        ("mean-field", "bound", "q[q > 0]", "q[(q > 0).all(axis=1)]"),
     ],
-    ids=["unsorted-scope", "overflow"],
+    ids=["unsorted-scope", "overflow", "row-with-a-zero"],
 )
 def test_work_that_breaks_its_docstring_on_a_rare_input_fails(name, part, right, wrong):
     task = tasks_of(name)[part]

@@ -20,7 +20,7 @@ import numpy as np
 from mrf_core import Refusal
 
 from . import child
-from .checker import FILE, Report
+from .checker import CHANGED, FILE, Report
 from .tasks import ASSIGNMENTS, cases_module, solution_text, tasks_of
 
 NAME_FILE = "assignment.txt"
@@ -134,6 +134,8 @@ def _reports(file: Path, name: str | None, seed: int, seconds: float) -> Iterato
                     as_written = child.check(source, suite, seconds, file.parent)
                     report = max(report, as_written, key=lambda each: each["passed"])
                 failed.append(task.name)  # even if it passes as written, since it breaks beside our helpers
+                if CHANGED in report.get("message", ""):  # a helper that passed may be the one at fault
+                    failed += task.uses
         earlier += task.solution
         yield task.name, task.points, report
 

@@ -39,6 +39,7 @@ DRAWS = 3000  # of a sampler, on each case
 FALSE_ALARM = 1e-6  # the most often that a right sampler fails a suite
 MAX_PRINTED, MAX_SHOWN = 1_000_000, 2000  # characters from one call
 MAX_MEMORY = 2**31
+CHANGED = "The call also changed"
 _ITEM = "has an item that "
 
 Report = dict[str, Any]  # texts for the student, and how many cases `passed` of the `total`
@@ -388,12 +389,14 @@ class Checker:
         outcome.value = program.call(case.arguments)
         if fault := difference(outcome.value, case.expected, self.tolerance):
             outcome.texts = {"expected": shown(case.expected), "got": shown(outcome.value)}
-            # A helper that passes its own cases may spoil what it is lent. The first input is often the
-            # state that the function is meant to change.
+            # A helper that passes its own cases may spoil what it is lent. A first input that comes back in
+            # the result is the state that the function is meant to change.
+            returned = map(id, outcome.value if isinstance(outcome.value, tuple | list) else ())
+            state = bool(program.given) and id(program.given[0]) in (id(outcome.value), *returned)
             names = inspect.signature(self.right.function).parameters
-            inputs = list(zip(names, program.given, case.arguments, strict=False))[1:]
+            inputs = list(zip(names, program.given, case.arguments, strict=False))[state:]
             if changed := [name for name, now, before in inputs if shown(now) != shown(before)]:
-                fault += f" The call also changed {changed[0]}. Does a function change it with += or *=?"
+                fault += f" {CHANGED} {changed[-1]}. Does a function change it with += or *=?"
             raise Fault(f"The result {fault}", program.line)
 
     def _sample(self, program: Program, case: Case, outcome: Outcome) -> None:

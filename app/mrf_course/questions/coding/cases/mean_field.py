@@ -64,6 +64,8 @@ def bound(rng: Rng) -> Cases:
     for q, *parts in _problems(rng):
         if len(q) == 3:
             q[1] = np.eye(q.shape[1])[0]
+        if q.shape == (5, 3):
+            q[1] = 0.4, 0, 0.6  # a row with a zero may still have entropy
         yield (q, *parts), _solver(q, *parts).log_z
 
 
