@@ -95,6 +95,12 @@ class GaussianField(KeepsReadOnly):
         ends = checked_edges(edges, check_count("count", count, 1)).astype(np.int64)
         each = _finite("weights", along_rows(weights, edges), len(ends)).repeat(2)
         names = names if names is None or isinstance(names, np.ndarray) else list(names)
+        labels, others = ([label for label, _ in labelled_items(each) or ()] for each in (diagonal, shift))
+        if names is None and labels != others and set(labels) == set(others) != set(range(count)):
+            raise Refusal(
+                "diagonal and shift have the same labels in different orders. "
+                "Pass names, in the order that the edges number them."
+            )
         diagonal = in_order(diagonal, range(count) if names is None else list(names), "entry") or diagonal
         totals = _finite("diagonal", diagonal, count) + np.bincount(ends.ravel().astype(np.intp), each, count)
         cells, cell = np.unique(ends.ravel() * count + ends[:, ::-1].ravel(), return_inverse=True)

@@ -278,3 +278,12 @@ def test_samples_become_a_data_frame():
     pandas = pytest.importorskip("pandas")
     run = mrf.gibbs(mrf.GaussianField(np.eye(2), names=["a", "b"]), 3)
     assert run.to_frame().equals(pandas.DataFrame(run.samples, columns=["a", "b"]))
+
+
+def test_series_in_different_orders_need_names() -> None:
+    pd = pytest.importorskip("pandas")
+    diagonal, shift = pd.Series({"b": 1.0, "a": 2.0}), pd.Series({"a": 6.0, "b": 1.0})
+    with pytest.raises(mrf.Refusal, match="different orders"):
+        mrf.GaussianField.on_graph(2, [], diagonal=diagonal, shift=shift)
+    field = mrf.GaussianField.on_graph(2, [], diagonal=diagonal, shift=shift, names=["a", "b"])
+    assert np.allclose(mrf.exact(field).mean, [3, 1])
