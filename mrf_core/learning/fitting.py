@@ -34,6 +34,9 @@ from .tables import Tables
 from .training import Trainer
 
 _ROUGH = 1e-3  # the gap at which missing values are drawn again
+_L2, _TOLERANCE = 1e-7, 1e-5  # the defaults, unless a table entry is rare
+_RARE = 1e-3  # of the rows
+_PATIENCE = 200  # steps, after which rare entries no longer hold up a fit
 
 
 def fit(
@@ -43,10 +46,10 @@ def fit(
     hidden: Iterable[Hashable] = (),
     method: str = "auto",
     l1: float = 0.0,
-    l2: float = 1e-7,
+    l2: float | None = None,
     weights: ArrayLike | None = None,
     temperature: float = 1.0,
-    tolerance: float = 1e-5,
+    tolerance: float | None = None,
     max_memory: float = MAX_MEMORY,
     max_steps: int = 5000,
     restarts: int = 8,
@@ -78,13 +81,15 @@ def fit(
         The penalty on Σ|θ|, over factors of two or more variables. It removes edges: their tables are 0,
         and `graph_of` leaves them out.
     l2
-        The penalty on Σθ²/2. The faint default keeps states that never occur at a finite energy.
+        The penalty on Σθ²/2. The faint default, 1e-7, keeps states that never occur at a finite energy.
     weights
         One for each row; by default they are equal.
     temperature
         The temperature at which the result matches the data.
     tolerance
-        The fit has converged when no entry of the gradient is larger.
+        The fit has converged when no entry of the gradient is larger: by default, than 1e-5. For the
+        likelihood with no hidden variable, this default and that of `l2` shrink in proportion if a table
+        entry occurs in under a thousandth of the rows. After 200 steps, 1e-5 is enough again.
     max_memory
         As for `exact`.
     max_steps
@@ -183,10 +188,10 @@ class Fitter(Trainer):
         hidden: Iterable[Hashable] = (),
         method: str = "auto",
         l1: float = 0.0,
-        l2: float = 1e-7,
+        l2: float | None = None,
         weights: ArrayLike | None = None,
         temperature: float = 1.0,
-        tolerance: float = 1e-5,
+        tolerance: float | None = None,
         max_memory: float = MAX_MEMORY,
         seed: Seed = 0,
     ) -> None:
@@ -194,7 +199,8 @@ class Fitter(Trainer):
         self._tables = tables = Tables(copy.copy(check_model(model)))
         self._variables = variables = model.variables
         self._temperature, self._max_memory = check_temperature(temperature), max_memory
-        self._tolerance, self._l2 = check_positive("tolerance", tolerance), check_positive("l2", l2, True)
+        self._enough = _TOLERANCE if tolerance is None else check_positive("tolerance", tolerance)
+        self._tolerance, self._l2 = self._enough, _L2 if l2 is None else check_positive("l2", l2, True)
         self._penalty = np.where(tables.arities > 1, check_positive("l1", l1, True), 0.0)
         super().__init__(np.zeros(tables.arities.size), as_generator(seed))
 
@@ -221,6 +227,11 @@ class Fitter(Trainer):
                     raise
         if self.method == "likelihood":
             self._expectation = Expectation(tables.blank, variables, *self._data, max_memory)
+            if not self._has_hidden:  # the defaults would swamp a rare entry, and with it P(y | a rare x)
+                seen = self._expectation(tables.factors(self.parameters).tables)[1]
+                scale = max(float(seen[seen > 0].min(initial=_RARE)) / _RARE, 1e-6)
+                self._tolerance *= scale if tolerance is None else 1
+                self._l2 *= scale if l2 is None else 1
         elif self._has_hidden:
             raise Refusal(
                 f"Variable {variables[int(latent[0])]!r} is hidden, and pseudo-likelihood cannot "
@@ -245,7 +256,8 @@ class Fitter(Trainer):
     @property
     def converged(self) -> bool:
         """Whether `gap` is within the tolerance, or rounding hides any further gain."""
-        return not self._rounds and (self.gap <= self._tolerance or self._optimiser.stalled)
+        tolerance = self._tolerance if self.steps < _PATIENCE else self._enough
+        return not self._rounds and (self.gap <= tolerance or self._optimiser.stalled)
 
     @property
     def data_moments(self) -> Floats:

@@ -242,3 +242,11 @@ def test_states_named_by_numbers_are_read_by_name_except_in_a_plain_table():
         moments([-1, 1], [[-1], [1]])
     with pytest.raises(ValueError, match="no column 'A'"):
         mrf.fit(triangle(), pd.DataFrame({"B": [1], "x": [0], "C": [0]}))
+
+
+@pytest.mark.parametrize("unexposed", [1e5, 1e6, 1e7, 1e9])
+def test_the_risk_given_a_rare_exposure_is_that_of_the_data(unexposed: float) -> None:
+    model = mrf.Model({"drug": 2, "event": 2})
+    model.add_factor(["drug", "event"], np.ones((2, 2)))
+    fitted = mrf.fit(model, [[0, 0], [0, 1], [1, 0], [1, 1]], weights=[unexposed, unexposed / 1000, 90, 10])
+    assert mrf.exact(fitted.given({"drug": 1})).marginals["event"][1] == pytest.approx(0.1, abs=0.002)
