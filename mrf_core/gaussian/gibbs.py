@@ -66,7 +66,8 @@ class GaussianGibbs(Solver):
     --------
     >>> import mrf_core as mrf
     >>> chain = GaussianGibbs(mrf.GaussianField([[2, -1], [-1, 2]], [3, 0]), start=[0, 1])
-    >>> chain.step()[:3], chain.sweep(20_000).result().mean.round(1).tolist()
+    >>> variable, mean, variance = chain.step()[:3]
+    >>> (variable, round(mean, 9), variance), chain.sweep(20_000).result().mean.round(1).tolist()
     ((0, 2.0, 0.5), [2.0, 1.0])
     """
 
