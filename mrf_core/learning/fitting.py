@@ -87,8 +87,8 @@ def fit(
     temperature
         The temperature at which the result matches the data.
     tolerance
-        The fit has converged when no entry of the gradient is larger: by default, than 1e-5. For the
-        likelihood with no hidden variable, this default and that of `l2` shrink in proportion if a table
+        The fit has converged when no entry of the gradient is larger: by default, than 1e-5. If no
+        variable is hidden, this default and that of `l2` shrink in proportion if a table
         entry occurs in under a thousandth of the rows. After 200 steps, 1e-5 is enough again.
     max_memory
         As for `exact`.
@@ -227,11 +227,7 @@ class Fitter(Trainer):
                     raise
         if self.method == "likelihood":
             self._expectation = Expectation(tables.blank, variables, *self._data, max_memory)
-            if not self._has_hidden:  # the defaults would swamp a rare entry, and with it P(y | a rare x)
-                seen = self._expectation(tables.factors(self.parameters).tables)[1]
-                scale = max(float(seen[seen > 0].min(initial=_RARE)) / _RARE, 1e-6)
-                self._tolerance *= scale if tolerance is None else 1
-                self._l2 *= scale if l2 is None else 1
+            self._seen = self._expectation(tables.factors(self.parameters).tables)[1]
         elif self._has_hidden:
             raise Refusal(
                 f"Variable {variables[int(latent[0])]!r} is hidden, and pseudo-likelihood cannot "
@@ -246,6 +242,10 @@ class Fitter(Trainer):
                     f"{variables[int(blind[0])]!r} given the rest, so pseudo-likelihood cannot fit it. "
                     "Merge the variables that determine each other, or raise max_memory."
                 )
+        if not self._has_hidden:  # the defaults would swamp a rare entry, and with it P(y | a rare x)
+            scale = max(float(self._seen[self._seen > 1e-12].min(initial=_RARE)) / _RARE, 1e-6)
+            self._tolerance *= scale if tolerance is None else 1
+            self._l2 *= scale if l2 is None else 1
         self._start()
 
     @cached_property

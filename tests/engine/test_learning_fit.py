@@ -245,8 +245,10 @@ def test_states_named_by_numbers_are_read_by_name_except_in_a_plain_table():
 
 
 @pytest.mark.parametrize("unexposed", [1e5, 1e6, 1e7, 1e9])
-def test_the_risk_given_a_rare_exposure_is_that_of_the_data(unexposed: float) -> None:
+@pytest.mark.parametrize("method", ["likelihood", "pseudo-likelihood"])
+def test_the_risk_given_a_rare_exposure_is_that_of_the_data(unexposed, method):
     model = mrf.Model({"drug": 2, "event": 2})
     model.add_factor(["drug", "event"], np.ones((2, 2)))
-    fitted = mrf.fit(model, [[0, 0], [0, 1], [1, 0], [1, 1]], weights=[unexposed, unexposed / 1000, 90, 10])
+    counts = [unexposed, unexposed / 1000, 90, 10]
+    fitted = mrf.fit(model, [[0, 0], [0, 1], [1, 0], [1, 1]], weights=counts, method=method)
     assert mrf.exact(fitted.given({"drug": 1})).marginals["event"][1] == pytest.approx(0.1, abs=0.002)
