@@ -103,13 +103,18 @@ class NumberQuestion(Question):
             near.setdefault((centre, right), []).append(line)
         groups = []
         for (_, right), members in sorted(near.items()):
-            low, high = min(members, key=parse_number), max(members, key=parse_number)
+            low, high = (_brief(end(map(parse_number, members))) for end in (min, max))
             groups.append(Group(escape(low if low == high else f"{low} to {high}"), members, right))
         return groups + super().groups([line for line in lines if marks[line] is None])
 
 
 def _written(value: float) -> str:
     return f"{value + 0.0:.12g}"
+
+
+def _brief(value: float) -> str:
+    """For the projector, where 3/7 needs no twelve digits."""
+    return f"{value:.5g}" if abs(value) < 1000 else _written(value)
 
 
 def _within(value: float, target: float, tolerance: float) -> bool:
