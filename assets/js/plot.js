@@ -101,7 +101,8 @@ export class Plot {
   recolour() {
     const plot = this.#model;
     const colour = (tone) => css(this.#place, tone);
-    const size = `${Math.round(Number.parseFloat(getComputedStyle(this.#place).fontSize) * 0.85)}px`;
+    const around = Number.parseFloat(getComputedStyle(this.#place).fontSize) || 16; // none if the page was left meanwhile
+    const size = `${Math.round(around * 0.85)}px`;
     const look = { axis_line_color: colour("edge"), major_tick_line_color: colour("edge"), axis_label_standoff: 4 };
     for (const text of ["axis_label", "major_label"]) {
       look[`${text}_text_color`] = colour("muted");
