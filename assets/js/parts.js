@@ -78,13 +78,17 @@ export class Parts {
     else if (item.plot) this.#plots.get(part).feed(item);
     else if ("shown" in item) part.classList.toggle("absent", !item.shown);
     else {
-      const place = tabStops(part).indexOf(part.querySelector(":focus"));
+      const focused = part.querySelector(":focus");
+      const [place, action] = [tabStops(part).indexOf(focused), focused?.dataset.action];
       Idiomorph.morph(part, withLinks(item.html), MORPH);
       if (place >= 0 && !part.querySelector(":focus")) {
         // What had the keyboard's focus is gone, so its nearest successor takes it.
         const stops = tabStops(part);
         (stops[place] ?? stops.at(-1))?.focus({ preventScroll: true });
       }
+      // A second Enter must not press a different button: the editor around it takes the focus instead.
+      const heir = part.querySelector("button:focus");
+      if (heir && heir.dataset.action !== action) heir.closest("[role=group][tabindex]")?.focus({ preventScroll: true });
       typeset(part);
     }
   }

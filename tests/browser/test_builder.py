@@ -67,3 +67,12 @@ def test_the_focus_stays_in_the_editor_when_a_pressed_button_goes(reader):
     for name in ("ψ(B, C)", "Delete factor", "Select C", "Delete variable", "Add factor", "Cancel"):
         lab.root.get_by_role("button", name=name, exact=True).press("Enter")
         expect(lab.settle().root.locator(":focus")).to_have_count(1)
+
+
+def test_a_second_enter_after_deleting_a_factor_deletes_no_variable(reader):
+    lab = reader.open_lab("builder", model="edge")
+    lab.root.get_by_role("button", name="Delete factor").focus()
+    for _ in range(2):
+        reader.page.keyboard.press("Enter")
+        assert lab.settle().number("Exact Z") == 4
+        expect(lab.root.get_by_role("group", name="The selection")).to_be_focused()
