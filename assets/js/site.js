@@ -68,3 +68,16 @@ addEventListener("beforeprint", () => {
   for (const folded of document.querySelectorAll("article details")) folded.open = true;
   for (const lab of document.querySelectorAll(".lab")) lab.style.setProperty("--screen-width", `${lab.offsetWidth}`);
 });
+
+// After Back, Tab goes on from the link that was followed, and not from the top of the lesson.
+const proseLinks = () => [...document.querySelectorAll("main a[href]:not(.lab a, form a)")];
+addEventListener("keydown", ({ key }) => {
+  const link = key === "Enter" && document.querySelector("a:focus");
+  if (link) remember({ link: proseLinks().indexOf(link) });
+});
+onPage(() => {
+  const link = proseLinks()[history.state?.link];
+  if (!link) return;
+  link.focus({ preventScroll: true });
+  remember({ link: -1 });
+});

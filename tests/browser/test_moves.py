@@ -120,3 +120,12 @@ def test_a_plot_shows_its_values_and_can_be_saved(reader):
     with page.expect_download() as saved:
         plot.get_by_role("button", name="Save the plot").click()
     assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_back_returns_the_keyboard_to_the_link_that_it_followed(reader):
+    page = reader.open(lesson="bug-clinic")
+    link = page.get_by_role("link", name="effective sample size")
+    link.press("Enter")
+    page.wait_for_url(re.compile("lesson=mixing"))
+    page.go_back()
+    expect(link).to_be_focused()
