@@ -11,7 +11,7 @@ def test_survey(reader, tmp_path):
 
     file = tmp_path / "poll.csv"
     file.write_text("Poll\nid;tea;milk\n" + "".join(f"{i};{'yn'[i % 2]};{'NY'[i % 2]}\n" for i in range(60)))
-    assert "'id' looks like an id" in lab.upload(file).notice
+    assert "'id' looks like an id, with a different value in nearly every row." in lab.upload(file).notice
     assert lab.wait_until_stopped().readout("Edges") == "1 of 1"
     lab.root.get_by_role("link", name="Open in the builder").click()
     expect(reader.page.locator(".builder-marginals")).to_contain_text("milk")
