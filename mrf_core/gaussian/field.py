@@ -89,12 +89,14 @@ class GaussianField(KeepsReadOnly):
     ) -> "GaussianField":
         """The field with E(x) = Σₑ wₑ(xᵢ − xⱼ)²/2 + Σᵢ dᵢxᵢ²/2 − hᵀx: Q is a graph's Laplacian plus diag(d).
 
-        `edges` has shape (m, 2) and holds the variables 0 to `count` − 1. `weights` and `diagonal` are each
-        one number, or one for each edge and each variable.
+        `edges` has shape (m, 2) and holds the positions 0 to `count` − 1, whatever the `names`. `weights` and
+        `diagonal` are each one number, or one for each edge and each variable.
         """
         ends = checked_edges(edges, check_count("count", count, 1)).astype(np.int64)
         each = _finite("weights", along_rows(weights, edges), len(ends)).repeat(2)
         names = names if names is None or isinstance(names, np.ndarray) else list(names)
+        if names is not None and not isinstance(edges, np.ndarray):
+            _check_not_names(np.unique(ends).tolist(), names)
         labels, others = ([label for label, _ in labelled_items(each) or ()] for each in (diagonal, shift))
         if names is None and labels != others and set(labels) == set(others) != set(range(count)):
             raise Refusal(
@@ -197,6 +199,16 @@ class GaussianField(KeepsReadOnly):
 def check_dense_size(count: int, max_memory: float) -> None:
     if 8 * count**2 > max_memory:
         raise Refusal(f"A dense matrix of {count:,} variables would take more memory than is allowed.")
+
+
+def _check_not_names(ends: list[int], names: Iterable[Any]) -> None:
+    """Where variables are named by numbers, such as a data frame's ids, an edge could mean either."""
+    positions = {name: position for position, name in enumerate(names) if isinstance(name, Hashable)}
+    if all(end in positions for end in ends) and any(positions[end] != end for end in ends):
+        raise Refusal(
+            "edges must hold positions, but its numbers are also names, in another order. Pass a NumPy array "
+            "of positions: pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2) makes one from names."
+        )
 
 
 def _off_diagonal(matrix: Any) -> tuple[Ints, Ints, Floats]:

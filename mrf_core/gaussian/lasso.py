@@ -103,7 +103,7 @@ def _numbers(name: Any, column: Any) -> Floats:
     try:
         return as_floats("", column)
     except Refusal:
-        raise Refusal(f"Column {name!r} holds text or a missing value, but it must be all numbers.") from None
+        raise Refusal(f"Column {name!r} holds text, dates or missing values, not just numbers.") from None
 
 
 def _penalised(correlations: Floats, alpha: float) -> Floats:

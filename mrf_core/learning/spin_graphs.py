@@ -11,7 +11,7 @@ from ..copying import KeepsReadOnly
 from ..elimination import exact
 from ..errors import Refusal
 from ..model import Model, pairwise
-from ..model.labelled import in_order
+from ..model.labelled import along_rows, in_order
 from .data import as_numbers
 
 
@@ -37,7 +37,7 @@ class SpinGraph(KeepsReadOnly):
     def __init__(self, fields: ArrayLike, edges: ArrayLike, couplings: ArrayLike) -> None:
         nodes = as_floats("fields", fields).size
         self.fields = frozen(as_floats("fields", in_order(fields, range(nodes), "field") or fields))
-        self.couplings = frozen(as_floats("couplings", couplings))
+        self.couplings = frozen(as_floats("couplings", along_rows(couplings, edges)))
         for name, values in ("fields", self.fields), ("couplings", self.couplings):
             if values.ndim != 1 or not np.isfinite(values).all():
                 raise Refusal(f"{name} must be a flat list of finite numbers.")

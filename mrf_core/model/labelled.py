@@ -74,7 +74,13 @@ def along_rows(column: Any, data: Any) -> Any:
     if isinstance(data, Mapping):  # of columns, whose rows are in the order of the first series
         data = next((each for each in data.values() if hasattr(each, "axes")), None)
     if hasattr(column, "axes") and hasattr(data, "axes") and not column.axes[0].equals(data.axes[0]):
-        return in_order(column, list(data.axes[0]), "row")
+        rows = list(data.axes[0])
+        if len(distinct := set(rows)) < len(rows) and distinct <= set(column.axes[0]):  # as after a bootstrap
+            raise Refusal(
+                "More than one row has the same label, and a series that goes with the rows has another "
+                "index. Take it from the same frame, or pass its .to_numpy() to go by position."
+            )
+        return in_order(column, rows, "row")
     return column
 
 

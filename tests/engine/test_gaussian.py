@@ -287,3 +287,14 @@ def test_series_in_different_orders_need_names() -> None:
         mrf.GaussianField.on_graph(2, [], diagonal=diagonal, shift=shift)
     field = mrf.GaussianField.on_graph(2, [], diagonal=diagonal, shift=shift, names=["a", "b"])
     assert np.allclose(mrf.exact(field).mean, [3, 1])
+
+
+def test_edges_that_could_be_names_or_positions_must_be_an_array() -> None:
+    pd = pytest.importorskip("pandas")
+    names, edges = [2, 0, 1], pd.DataFrame({"a": [0], "b": [1]})
+    for ambiguous in (edges, [(0, 1)]):
+        with pytest.raises(mrf.Refusal, match="also names"):
+            mrf.GaussianField.on_graph(3, ambiguous, names=names)
+    positions = pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2)
+    assert mrf.graphs.blanket(mrf.GaussianField.on_graph(3, positions, names=names), 0) == {1}
+    assert mrf.graphs.blanket(mrf.GaussianField.on_graph(3, edges, names=[1, 2, 3]), 1) == {2}

@@ -332,3 +332,20 @@ def test_a_mask_names_no_hidden_variables():
     model = mrf.pairwise(np.zeros((3, 2)), [], [])
     with pytest.raises(mrf.Refusal, match="like a mask"):
         mrf.log_likelihood(model, [[0, 1, 1]], hidden=[False, False, True])
+
+
+def test_a_bootstrap_sample_does_not_take_the_original_weights_by_position() -> None:
+    frame = pd.DataFrame({"A": [0, 1, 1], "weight": [6.0, 1.0, 1.0]})
+    drawn = frame.loc[[1, 0, 0]]
+    model = mrf.Model({"A": 2})
+    model.add_factor(["A"], [1, 1])
+    with pytest.raises(mrf.Refusal, match="another index"):
+        mrf.fit(model, drawn, weights=frame.weight)
+    fitted = mrf.fit(model, drawn, weights=frame.weight.loc[drawn.index])
+    assert mrf.exact(fitted).marginals["A"][1] == pytest.approx(1 / 13, abs=1e-4)
+
+
+def test_couplings_follow_the_rows_of_the_edges() -> None:
+    edges = pd.DataFrame({"a": [0, 1], "b": [1, 2]})
+    graph = mrf.learning.SpinGraph([0, 0, 0], edges[::-1], pd.Series([0.1, 2.0]))
+    assert graph.couplings.tolist() == [2.0, 0.1]
