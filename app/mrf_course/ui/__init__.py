@@ -1,5 +1,6 @@
 """What every lab's view is made of. docs/labs.md shows how the parts fit together."""
 
+from ..experiment.drawing import ring_positions
 from .controls import (
     button,
     buttons,
@@ -12,7 +13,7 @@ from .controls import (
     transport,
     upload,
 )
-from .graph import Canvas, Edge, Node, Point, Square, graph, ring_positions
+from .graph import Canvas, Edge, Node, Point, Square, graph
 from .layout import card, column, control_form, dashboard, named, only, row
 from .parts import Refresh, live
 from .picture import Bits, picture

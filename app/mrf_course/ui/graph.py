@@ -118,12 +118,6 @@ def graph(
     ]
 
 
-def ring_positions(names: Sequence[Any]) -> dict[Any, Point]:
-    """Clockwise from the top."""
-    angles = (2 * math.pi * index / len(names) for index in range(len(names)))
-    return {n: (0.5 + 0.5 * math.sin(a), 0.5 - 0.5 * math.cos(a)) for n, a in zip(names, angles, strict=True)}
-
-
 def _role(click: Mapping[str, str], name: str) -> dict[str, Any]:
     if click:
         return {"role": "button", "tabindex": 0, "aria-label": name, **click}
