@@ -16,7 +16,7 @@ from ..errors import Refusal
 from ..model import Variables
 from ..model.bulk import checked_edges
 from ..model.display import html_graph
-from ..model.labelled import along_rows, in_order, labelled_items
+from ..model.labelled import along_rows, check_not_names, in_order, labelled_items
 from .matrix import Matrix, product
 
 _ASYMMETRY = 1e-8  # that rounding leaves in an inverse, as a share of the diagonal
@@ -96,7 +96,7 @@ class GaussianField(KeepsReadOnly):
         each = _finite("weights", along_rows(weights, edges), len(ends)).repeat(2)
         names = names if names is None or isinstance(names, np.ndarray) else list(names)
         if names is not None and not isinstance(edges, np.ndarray):
-            _check_not_names(np.unique(ends).tolist(), names)
+            check_not_names(ends, names, "Pass a NumPy array of positions")
         labels, others = ([label for label, _ in labelled_items(each) or ()] for each in (diagonal, shift))
         if names is None and labels != others and set(labels) == set(others) != set(range(count)):
             raise Refusal(
@@ -199,16 +199,6 @@ class GaussianField(KeepsReadOnly):
 def check_dense_size(count: int, max_memory: float) -> None:
     if 8 * count**2 > max_memory:
         raise Refusal(f"A dense matrix of {count:,} variables would take more memory than is allowed.")
-
-
-def _check_not_names(ends: list[int], names: Iterable[Any]) -> None:
-    """Where variables are named by numbers, such as a data frame's ids, an edge could mean either."""
-    positions = {name: position for position, name in enumerate(names) if isinstance(name, Hashable)}
-    if all(end in positions for end in ends) and any(positions[end] != end for end in ends):
-        raise Refusal(
-            "edges must hold positions, but its numbers are also names, in another order. Pass a NumPy array "
-            "of positions: pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2) makes one from names."
-        )
 
 
 def _off_diagonal(matrix: Any) -> tuple[Ints, Ints, Floats]:

@@ -11,7 +11,7 @@ from ..checks import as_array, as_floats, check_energies
 from ..errors import Refusal
 from .flat import FactorArrays, PairTerms
 from .grid_terms import GridTerms
-from .labelled import along_rows, as_table, by_columns, check_unshuffled
+from .labelled import along_rows, as_table, by_columns, check_not_names, check_unshuffled
 from .model import Model
 from .variables import Variables
 
@@ -116,6 +116,7 @@ def pairwise(
     2.0
     """
     check_unshuffled("unary", unary)
+    ids = unary.axes[0] if hasattr(unary, "axes") else None
     if (columns := set(getattr(unary, "columns", ()))) == set(range(len(columns))):
         unary = by_columns(unary, range(len(columns)))
     unary, weights = as_floats("unary", unary), along_rows(weights, edges)
@@ -125,6 +126,8 @@ def pairwise(
     if hasattr(tables, "items"):  # labelled, as `grid` reads it
         tables = as_table("tables", tables, Variables(np.full(2, states)), [0, 1])
     ends, tables = checked_edges(edges, count), as_floats("tables", tables)
+    if ids is not None:
+        check_not_names(ends, ids, "Pass unary.to_numpy(), and positions")
     shared, each = (states, states), (len(ends), states, states)
     if tables.shape not in (shared, each) and (tables.size or ends.size):
         raise Refusal(f"tables has shape {tables.shape}, but it must be {shared} or {each}.")

@@ -3,7 +3,7 @@
 Labels win over positions. pandas is recognised by its attributes, so it need not be installed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -92,6 +92,17 @@ def check_unshuffled(name: str, values: Any) -> None:
         raise Refusal(
             f"The rows of {name} are numbered from 0, but out of order. "
             "Pass its .sort_index() to go by label, or its .to_numpy() to go by position."
+        )
+
+
+def check_not_names(ends: Ints, names: Iterable[Any], remedy: str) -> None:
+    """Where variables are named by numbers, such as a data frame's ids, an edge could mean either."""
+    positions = {name: position for position, name in enumerate(names) if isinstance(name, Hashable)}
+    used = np.unique(ends).tolist()
+    if all(end in positions for end in used) and any(positions[end] != end for end in used):
+        raise Refusal(
+            f"edges must hold positions, but its numbers are also names, in another order. {remedy}: "
+            "pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2) turns names into positions."
         )
 
 
