@@ -138,6 +138,13 @@ def test_an_archive_or_a_notebook_is_named_as_such(command, tmp_path, name):
     assert "is not a Python file" in command("grade", tmp_path / name, "--assignment", "crf")[1]
 
 
+def test_mean_field_that_stops_once_settled_lacks_the_later_bounds():
+    stop = "        if len(bounds) > 1 and bounds[-1] - bounds[-2] < 1e-12: break\n    return q, bounds"
+    source = solution_text("mean-field").replace("    return q, bounds", stop)
+    report = child.check(source, tasks_of("mean-field")["mean_field"].suite())
+    assert 0 < report["passed"] < report["total"]
+
+
 def test_a_helper_that_spoils_an_input_is_pointed_out():
     parts = tasks_of("mean-field")
     spoiling = """

@@ -101,7 +101,7 @@ def update(rng: Rng) -> Cases:
 def mean_field(rng: Rng) -> Cases:
     for q, *parts in _problems(rng):
         solver, bounds = _solver(q, *parts), []
-        for _ in range(len(q) - 1):
+        for _ in range(30 if q.shape == (3, 3) else len(q) - 1):  # some go on after they have settled
             for _ in q:
                 solver.step()
             bounds.append(solver.log_z)
