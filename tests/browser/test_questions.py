@@ -280,6 +280,12 @@ def test_the_quiz_keeps_its_score_across_a_reload_and_offers_a_retry(reader):
     expect(form.get_by_role("radio", checked=True)).to_have_count(0)
 
 
+def test_a_double_click_on_next_turns_one_page(reader):
+    quiz = reader.open_lab("quiz").root
+    quiz.get_by_role("button", name="Next").dblclick()
+    expect(quiz.locator("[aria-current=step]")).to_have_attribute("data-page", "1")
+
+
 def test_an_own_quiz_scores_a_prediction_and_follows_a_corrected_key(reader, folder, request):
     def write_quiz(key):
         blocks = ["id: a\npredict: true\nanswer: 2", f"id: b\ngraph: A-B\nanswer: {key}"]
