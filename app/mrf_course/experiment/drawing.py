@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -136,9 +136,3 @@ def _check_names(names: list[str], kind: str) -> None:
         if name in seen:
             raise Refusal(f"Two {kind}s cannot both be called “{name}”. Choose another name.")
         seen.add(name)
-
-
-def ring_positions(names: Sequence[Any]) -> dict[Any, tuple[float, float]]:
-    """Clockwise from the top."""
-    angles = (2 * math.pi * index / len(names) for index in range(len(names)))
-    return {n: (0.5 + 0.5 * math.sin(a), 0.5 - 0.5 * math.cos(a)) for n, a in zip(names, angles, strict=True)}

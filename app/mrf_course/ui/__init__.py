@@ -1,6 +1,6 @@
 """What every lab's view is made of. docs/labs.md shows how the parts fit together."""
 
-from ..experiment.drawing import ring_positions
+from ..experiment.layout import ring_positions
 from .controls import (
     button,
     buttons,

@@ -8,16 +8,9 @@ import numpy as np
 
 import mrf_core as mrf
 
-from ...experiment.drawing import (
-    MAX_VARIABLES,
-    Drawing,
-    Factor,
-    Variable,
-    per_cent,
-    ring_positions,
-    short_names,
-)
+from ...experiment.drawing import MAX_VARIABLES, Drawing, Factor, Variable, per_cent, short_names
 from ...experiment.drawing_link import TOO_LARGE, encode
+from ...experiment.layout import ring_positions
 from .data import Survey
 from .fits import Fit
 from .places import MOST_DRAWN, Point, walk
