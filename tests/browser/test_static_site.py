@@ -202,7 +202,7 @@ def test_questions_the_quiz_search_and_progress_need_no_server(reader):
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("Markov blanket")
     page.locator(".bar").get_by_role("link", name="Progress").click()
-    expect(page.locator(".tally dd").first).to_have_text(re.compile("^7 of"))
+    expect(page.locator(".tally dd").first).to_have_text(re.compile("^11 of"))
 
 
 def test_a_picture_goes_in_and_comes_out(reader):
