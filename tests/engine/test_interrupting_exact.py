@@ -11,10 +11,11 @@ import pytest
 
 # It counts CPU time from the moment of the signal, which a busy machine does not stretch.
 PROGRAM = """
-import io, time
+import io, signal, time
 import numpy as np
 import mrf_core as mrf
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
 rng = np.random.default_rng(0)
 
 def grid(height, width):
