@@ -112,7 +112,9 @@ def test_a_stroke_changes_nothing_for_a_reader_who_shared_the_cut():
     assert drawer.labels is other.labels
 
 
-def test_a_further_reader_costs_little_and_so_does_own_work_at_rest():
+@pytest.mark.parametrize("seconds", [0, np.inf], ids=["unfinished", "finished"])
+def test_a_further_reader_costs_little_and_so_does_own_work_at_rest(seconds, monkeypatch):
+    monkeypatch.setattr("mrf_course.experiment.solving.SLICE", seconds)
     grey = {"picture": "camera", "levels": "32"}
     sessions = [LabSession("denoising", grey) for _ in range(2)]
     sessions[1].frame()

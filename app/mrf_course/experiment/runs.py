@@ -1,9 +1,9 @@
 """One way to step, time and score any solver on a picture."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from copy import deepcopy
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +62,6 @@ class Run:
     def __init__(self, name: str, problem: Problem) -> None:
         assert problem.model.grid_terms is not None
         self.name, self.solver, self._problem = name, PICTURE_SOLVERS[name], problem
-        self._shared = SharedWork(_iterate, name, problem)
         self._large = name == "bp" and problem.model.grid_terms.unary.size > _NEEDS_A_SLOT
         self._engine: Solver | None = None  # only while it runs, since it holds messages or flows
         self.done = False
@@ -100,19 +99,25 @@ class Run:
     def give_up_memory(self) -> None:
         self._engine = None
 
-    def rest(self) -> None:
-        self._engine = None
+    def rest(self, problem_again: Callable[[], Problem]) -> None:
+        """Let go of the problem too, which is most of a run's memory."""
+        self._engine, self._problem_again = None, problem_again
         SLOTS.release(self)
-        if self.done:  # it will never look at them again
-            vars(self).pop("_problem", None)
-            vars(self).pop("_shared", None)
-        else:
-            self._shared.rest()
+        vars(self).pop("_problem", None)
+        vars(self).pop("_shared", None)
 
     def finish(self) -> "Run":
         while not self.done:
             self.step()
         return self
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return self._problem_again()
+
+    @cached_property
+    def _shared(self) -> SharedWork[_Reached]:
+        return SharedWork(_iterate, self.name, self._problem)
 
     def _note(self, estimate: Estimate) -> None:
         self.estimate, self.energy = estimate, energy_of(self._problem.model, estimate.labels)

@@ -58,7 +58,7 @@ class SolvingState(LabState):
     def rest(self) -> None:
         super().rest()
         for run in self.runs.values():
-            run.rest()
+            run.rest(lambda: self.problem)
         if self.bound:
             self.bound.rest()
 

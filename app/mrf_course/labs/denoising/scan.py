@@ -15,6 +15,9 @@ class Scan:
         self.scores: dict[str, dict[float, float]] = {name: {} for name in solvers}
         self._trial: Run | None = None
 
+    def rest(self) -> None:
+        self._trial = None
+
     def next_run(
         self, problem_at: Callable[[float], Problem], score: Callable[[Floats], float]
     ) -> Run | None:

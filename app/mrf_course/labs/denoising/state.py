@@ -89,6 +89,10 @@ class DenoisingState(SolvingState):
         fits = {"cut": exact, "expansion": not exact and can_expand(self.problem.model)}
         return [name for name in PICTURE_SOLVERS if fits.get(name, True)]
 
+    def rest(self) -> None:
+        super().rest()
+        self.scan.rest()
+
     def further_run(self) -> Run | None:
         if self.chart == "beta":
             return self.scan.next_run(self._problem_at, self.psnr)
