@@ -17,7 +17,7 @@ from .elimination import exact
 from .elimination.tree import MAX_MEMORY
 from .errors import Refusal
 from .model import Model
-from .model.labelled import in_order
+from .model.labelled import check_pair, column_labels, in_order
 from .model.markov_network import graph_of
 from .model.model import check_model
 
@@ -397,9 +397,12 @@ def _from_pairs(pairs: Any) -> nx.DiGraph:
     )
     if isinstance(pairs, dict | nx.Graph | nx.reportviews.EdgeView):
         raise refusal
-    labels = {str(label).lower() for label in getattr(pairs, "columns", ())}
-    ends = next((each for each in _ARROW_ENDS if labels.issuperset(each)), _ARROW_ENDS[0])
+    labels = {str(label).lower() for label in column_labels(pairs)}
+    ends: tuple[str, ...] = next((each for each in _ARROW_ENDS if labels.issuperset(each)), _ARROW_ENDS[0])
+    ends = () if labels.isdisjoint(ends) else ends
     columns = in_order(pairs, ends, "column") if hasattr(pairs, "shape") else None
+    if not (columns and ends):
+        check_pair("the arrows", pairs)
     graph = nx.DiGraph()
     try:
         rows = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs

@@ -223,13 +223,16 @@ def split(data: Any) -> tuple[Any, Any]:
     >>> datasets.split({"A": [0, 1, 2, 3, 4, 5]})
     ({'A': [0, 1, 2, 3, 5]}, {'A': [4]})
     """
+    data = data._asdict() if hasattr(data, "_asdict") else data
     if isinstance(data, Mapping):
         columns = aligned(list(as_columns(data).values()))
         parts = dict(zip(data, map(split, columns), strict=True))
         return {name: parts[name][0] for name in parts}, {name: parts[name][1] for name in parts}
     if isinstance(data, list | tuple):
         return [row for i, row in enumerate(data) if i % 5 != 4], list(data[4::5])
-    held_out = np.arange(len(data)) % 5 == 4
+    if not getattr(data, "shape", ()):
+        raise Refusal(f"Expected rows, but got a {type(data).__name__}. For groups, pass a list of them.")
+    held_out = np.arange(data.shape[0]) % 5 == 4
     return data[~held_out], data[held_out]
 
 

@@ -16,7 +16,15 @@ from ..errors import Refusal
 from ..model import Variables
 from ..model.bulk import checked_edges
 from ..model.display import html_graph
-from ..model.labelled import along_rows, check_not_names, in_order, labelled_items
+from ..model.labelled import (
+    along_edges,
+    by_columns,
+    by_row_names,
+    check_positions,
+    column_labels,
+    evidence_items,
+    in_order,
+)
 from .matrix import Matrix, product
 
 _ASYMMETRY = 1e-8  # that rounding leaves in an inverse, as a share of the diagonal
@@ -60,8 +68,8 @@ class GaussianField(KeepsReadOnly):
     def __init__(
         self, precision: Any, shift: ArrayLike | None = None, names: Iterable[Hashable] | None = None
     ) -> None:
-        if hasattr(precision, "columns"):
-            names = list(precision.columns if names is None else names)
+        if not isinstance(precision, Matrix | dict) and (labels := column_labels(precision)):
+            names = list(labels if names is None else names)
             precision = _by_labels(precision, names)
         self.matrix = precision if isinstance(precision, Matrix) else self._read(precision)
         count = self.matrix.diagonal.size
@@ -93,11 +101,11 @@ class GaussianField(KeepsReadOnly):
         `diagonal` are each one number, or one for each edge and each variable.
         """
         ends = checked_edges(edges, check_count("count", count, 1)).astype(np.int64)
-        each = _finite("weights", along_rows(weights, edges), len(ends)).repeat(2)
+        each = _finite("weights", along_edges(weights, edges, ends), len(ends)).repeat(2)
         names = names if names is None or isinstance(names, np.ndarray) else list(names)
         if names is not None and not isinstance(edges, np.ndarray):
-            check_not_names(ends, names, "Pass a NumPy array of positions")
-        labels, others = ([label for label, _ in labelled_items(each) or ()] for each in (diagonal, shift))
+            check_positions("the variables", [names], ends, "edges")
+        labels, others = column_labels(diagonal), column_labels(shift)
         if names is None and labels != others and set(labels) == set(others) != set(range(count)):
             raise Refusal(
                 "diagonal and shift have the same labels in different orders. "
@@ -130,11 +138,9 @@ class GaussianField(KeepsReadOnly):
 
     def given(self, evidence: Mapping[Any, float]) -> "GaussianField":
         """A new field, conditioned on a value for each of some variables. Z integrates over the others."""
-        if (items := labelled_items(evidence)) is None:
-            raise Refusal(f"Expected a dict of variables and values, such as {{0: 1.5}}; got {evidence!r}.")
         field = copy.copy(self)
         field.observed = observed = dict(self.observed)
-        for name, value in items:
+        for name, value in evidence_items(evidence):
             value = check_number(f"The value of variable {name!r}", value)
             if (earlier := observed.setdefault(self.variables.index(name), value)) != value:
                 raise Refusal(f"Variable {name!r} is already observed as {earlier}.")
@@ -214,7 +220,11 @@ def _off_diagonal(matrix: Any) -> tuple[Ints, Ints, Floats]:
 
 
 def _by_labels(frame: Any, names: list[Any]) -> Any:
-    """A data frame's rows and columns, both in the order of `names`."""
+    """The rows and columns of a data frame or a list of series, both in the order of `names`."""
+    if not hasattr(frame, "columns"):
+        return by_columns(by_row_names(frame, names), names)
+    if list(getattr(frame, "index", ())) == list(range(frame.shape[1])) and 0 not in frame.columns:
+        frame = frame.set_axis(frame.columns)  # unlabelled rows are in the order of its own columns
     columns = in_order(frame, names, "column") or []
     return [in_order(column, names, "row") or column for column in columns]
 

@@ -68,6 +68,8 @@ def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
 
 def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
     names = None
+    if type(data) in (list, tuple):  # of records, perhaps
+        data = [dict(labelled_items(row) or ()) or row for row in data]
     if items := labelled_items(as_columns(data)):
         names = [name for name, _ in items]
         data = list(map(_numbers, names, aligned([column for _, column in items])))

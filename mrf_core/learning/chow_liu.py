@@ -6,7 +6,7 @@ from ..arrays import Floats, Ints
 from ..elimination import exact
 from ..model import Model, Variables
 from ..special import entr
-from .pseudo import DRAWN_CELLS, Completed
+from .pseudo import Completed, count_draws
 from .statistics import batches
 
 _LUCK = 5  # nats that the luckiest of many unrelated pairs gains, beyond half a nat for each free entry
@@ -20,8 +20,7 @@ def chow_liu(variables: Variables, rows: Ints, rng: np.random.Generator) -> Mode
     tree, shown = _from_counts(variables, edges, counts), min(table.sum() for table in counts) / len(rows)
     if shown == 1 or (shown > 0.5 and _has_seen_marginals(tree, rows)):
         return tree
-    draws = len(rows) * int(np.clip(DRAWN_CELLS // rows.size, 1, _MOST_COPIES))
-    data = Completed(rows, np.full(len(rows), 1 / len(rows)), draws)
+    data = Completed(rows, np.full(len(rows), 1 / len(rows)), count_draws(rows, _MOST_COPIES))
     rounds = data.rounds(0.01)
     history: list[list[Floats]] = []
     for _ in range(2 * rounds):  # stochastic EM, whose later half is averaged

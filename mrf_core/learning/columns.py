@@ -11,15 +11,21 @@ from ..arrays import Ints
 from ..errors import Refusal
 from ..frames import as_columns
 from ..model import Variables
-from ..model.labelled import labelled_items
+from ..model.labelled import column_labels, labelled_items
 from ..model.variables import listed
-from .data import MISSING, are_spins, cells_of, checked_shape, column_labels, missing_cells
+from .data import MISSING, are_spins, cells_of, checked_shape, missing_cells
 
 MAX_COLUMNS = 1000
 MAX_STATES = 32  # in one column
 MAX_TOTAL_STATES = 5000
 MAX_CELLS = 20_000_000
 _FEW = 10  # distinct values, too few to call a column an id or a measurement
+
+
+class UnusableColumns(Refusal):
+    """Columns that cannot be variables."""
+
+    faults: str  # the message without its advice to drop them
 
 
 def as_variables(data: Any) -> tuple[Variables, Ints]:
@@ -57,12 +63,13 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
         declared[name] = len(states) if _are_indices(states) else states
         rows[seen, index] = list(map({state: code for code, state in enumerate(states)}.__getitem__, cells))
     if faults:
-        raise Refusal(
-            " ".join(
-                f"{'Column' if len(each) == 1 else 'Each of the columns'} {listed(each)} {fault}"
-                for fault, each in faults.items()
-            )
+        found = " ".join(
+            f"{'Column' if len(each) == 1 else 'Each of the columns'} {listed(each)} {fault}"
+            for fault, each in faults.items()
         )
+        refusal = UnusableColumns(f"{found} If a column cannot be mended, drop it.")
+        refusal.faults = found
+        raise refusal
     variables = Variables.declare(declared)
     if (total := variables.state_start[-1]) > MAX_TOTAL_STATES:
         raise Refusal(
@@ -91,15 +98,15 @@ def _are_indices(states: list[Any]) -> bool:
 def _fault(states: list[Any], cells: int, by_name: bool) -> str | None:
     """Why a column with these distinct values cannot be a variable, and what to do."""
     if len(states) < 2:
-        return f"is {'constant' if states else 'empty'}, so it tells nothing about the others: drop it."
+        return f"is {'constant' if states else 'empty'}, so it tells nothing about the others."
     numbers = all(isinstance(state, Real) for state in states)
     fractions = numbers and any(isinstance(state, float) for state in states)
     if len(states) > _FEW and len(states) > 0.9 * cells and not fractions:
-        return "looks like an id, with a different value in nearly every row: drop it."
+        return "looks like an id, with a different value in nearly every row."
     if (fractions and len(states) > _FEW) or (numbers and len(states) > MAX_STATES):
-        return "looks continuous: cut it into a few ranges, or drop it."
+        return "looks continuous: cut it into a few ranges."
     if len(states) > MAX_STATES:
-        return f"has more than {MAX_STATES} different values: merge the rare ones, or drop it."
+        return f"has more than {MAX_STATES} different values: merge the rare ones."
     if not by_name and (fractions or not 0 <= states[0] < states[-1] < MAX_STATES):
         return (
             f"does not hold state indices from 0 to {MAX_STATES - 1}, as a plain table of numbers must: "

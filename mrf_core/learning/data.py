@@ -12,8 +12,8 @@ from ..checks import as_array, as_cells
 from ..errors import Refusal
 from ..frames import aligned, as_columns
 from ..model import Variables
-from ..model.labelled import in_order, labelled_items
-from ..model.variables import listed
+from ..model.labelled import by_columns, column_labels, in_order, labelled_items
+from ..model.variables import is_missing, listed
 
 MISSING = -1  # in a table of state indices
 
@@ -33,11 +33,7 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     if unseen.any():
         names = [name for name, is_unseen in zip(variables, unseen, strict=True) if not is_unseen]
         labels = column_labels(data)
-        if (
-            len(labels) == len(names)
-            and set(labels) != set(names)
-            and all(map(variables.__contains__, labels))
-        ):
+        if len(labels) == len(names) and set(labels) != set(names) and all(x in variables for x in labels):
             raise Refusal(
                 f"The columns are {listed(labels)}, but the variables that are not hidden are "
                 f"{listed(names)}. Label the columns with those, or pass a plain array to go by position."
@@ -48,7 +44,7 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     missing = missing_cells(checked_shape(table, len(variables), "variable"))
     if by_name and variables.has_state_names:
         for column in np.flatnonzero(missing.any(axis=0) & ~unseen).tolist():
-            if marks := list(filter(_is_missing, variables.states(column))):
+            if marks := list(filter(is_missing, variables.states(column))):
                 is_state = np.array([cell is None for cell in table[:, column]])
                 if variables.find_state(column, None) < 0 or not is_state.any():  # pandas makes None NaN
                     raise Refusal(
@@ -104,14 +100,10 @@ def missing_cells(table: NDArray[Any]) -> Bools:
         return np.isnan(table)
     cells = table.ravel().tolist()
     try:
-        is_missing = set(filter(_is_missing, set(cells))).__contains__
+        is_gap: Callable[[Any], bool] = set(filter(is_missing, set(cells))).__contains__
     except TypeError:  # unhashable
-        return np.fromiter(map(_is_missing, cells), bool, table.size).reshape(table.shape)
-    return np.fromiter(map(is_missing, cells), bool, table.size).reshape(table.shape)
-
-
-def _is_missing(cell: Any) -> bool:
-    return cell is None or (not isinstance(cell, Sized) and str(cell != cell) != "False")
+        is_gap = is_missing
+    return np.fromiter(map(is_gap, cells), bool, table.size).reshape(table.shape)
 
 
 def distinct_rows(rows: Ints, shares: Floats) -> tuple[Ints, Floats, Ints]:
@@ -143,17 +135,10 @@ def as_numbers(
     return numbers
 
 
-def column_labels(data: Any) -> list[Any]:
-    """Those of training data, by which later data are put in the same order."""
-    candidates = data if type(data) in (list, tuple) else [data]
-    items = (labelled_items(each) for each in candidates if type(each) is not list)
-    return [label for label, _ in next(filter(None, items), ())]
-
-
 def _cells(data: Any, names: Sequence[Any]) -> tuple[NDArray[Any], bool]:
     """An array of `data`, and whether it had labels, which put its columns in the order of `names`."""
     if type(data) in (list, tuple) and (labels := column_labels(data)):  # records
-        rows = (in_order(row, names or labels, "entry") or row for row in data)
+        rows = by_columns(data, names or labels)
         return as_cells([np.fromiter(row if np.iterable(row) else [row], object) for row in rows]), True
     columns = in_order(data, names, "column")
     if not columns or not all(

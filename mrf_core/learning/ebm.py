@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats, frozen
 from ..checks import Seed, as_floats, check_choice, check_count, check_positive
 from ..errors import Refusal
+from ..model.labelled import column_labels, in_order
 from ..special import expit, logsumexp
 from ..streams import OwnStream
-from .data import as_numbers, column_labels
+from .data import as_numbers
 from .network import Network
 from .training import Adam, Trainer
 
@@ -104,7 +105,8 @@ class EBM(Trainer, OwnStream):
         batch_size: int = 128,
         seed: Seed = 0,
     ) -> None:
-        self.points, self._columns = frozen(_as_points(points)), column_labels(points)
+        self.points, self._columns = frozen(_as_points(points)), column_labels(points) or range(2)
+        bounds = in_order(getattr(bounds, "T", bounds), self._columns, "coordinate") or bounds
         self.bounds = frozen(_as_bounds(bounds, self.points))
         self._centre, self._reach = self.bounds.mean(axis=1), np.diff(self.bounds)[:, 0] / 2
         self._data = self._inside(self.points)

@@ -87,9 +87,9 @@ def fit(
     temperature
         The temperature at which the result matches the data.
     tolerance
-        The fit has converged when no entry of the gradient is larger: by default, than 1e-5. If no
-        variable is hidden, this default and that of `l2` shrink in proportion if a table
-        entry occurs in under a thousandth of the rows. After 200 steps, 1e-5 is enough again.
+        The fit has converged when no entry of the gradient is larger: by default, than 1e-5. This default
+        and that of `l2` shrink in proportion if a table entry occurs in under a thousandth of the rows.
+        After 200 steps, 1e-5 is enough again.
     max_memory
         As for `exact`.
     max_steps
@@ -227,7 +227,6 @@ class Fitter(Trainer):
                     raise
         if self.method == "likelihood":
             self._expectation = Expectation(tables.blank, variables, *self._data, max_memory)
-            self._seen = self._expectation(tables.factors(self.parameters).tables)[1]
         elif self._has_hidden:
             raise Refusal(
                 f"Variable {variables[int(latent[0])]!r} is hidden, and pseudo-likelihood cannot "
@@ -242,10 +241,7 @@ class Fitter(Trainer):
                     f"{variables[int(blind[0])]!r} given the rest, so pseudo-likelihood cannot fit it. "
                     "Merge the variables that determine each other, or raise max_memory."
                 )
-        if not self._has_hidden:  # the defaults would swamp a rare entry, and with it P(y | a rare x)
-            scale = max(float(self._seen[self._seen > 1e-12].min(initial=_RARE)) / _RARE, 1e-6)
-            self._tolerance *= scale if tolerance is None else 1
-            self._l2 *= scale if l2 is None else 1
+        self._are_defaults: tuple[bool, ...] = tolerance is None, l2 is None
         self._start()
 
     @cached_property
@@ -379,6 +375,11 @@ class Fitter(Trainer):
         self, energies: Floats, loss: float, gradient: Floats, seen: Floats
     ) -> tuple[float, Floats, Floats]:
         """Dividing by an entry's frequency, as proportional fitting does, lets rare entries keep pace."""
+        if self._are_defaults:  # they would swamp a rare entry, and with it P(y | a rare x)
+            scale = max(float(seen[seen > 1e-12].min(initial=_RARE)) / _RARE, 1e-6)
+            self._tolerance *= scale if self._are_defaults[0] else 1
+            self._l2 *= scale if self._are_defaults[1] else 1
+            self._are_defaults = ()  # the first frequencies decide, or the loss would keep changing
         curvature = np.abs(seen - gradient)  # the expected weight; tied factors' weights may be negative
         np.maximum(curvature, seen, out=curvature)
         curvature *= self._tables.leverage

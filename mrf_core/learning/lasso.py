@@ -9,7 +9,7 @@ from ..elimination import TooWide, exact
 from ..model import FactorArrays, Model, Variables
 from .centring import Centring
 from .data import MISSING, distinct_rows
-from .pseudo import DRAWN_CELLS, Completed, frequencies
+from .pseudo import Completed, count_draws, frequencies
 from .quasi_newton import QuasiNewton
 
 _MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
@@ -31,9 +31,7 @@ class GroupLasso:
         self._variables, self._tolerance = variables, tolerance
         self._ridge, self._chance = 1 / len(rows), len(rows) ** -0.5
         distinct, shares, _ = distinct_rows(rows, np.full(len(rows), 1 / len(rows)))
-        self._data = Completed(
-            distinct, shares, len(rows) * int(np.clip(DRAWN_CELLS // rows.size, 1, _MOST_COPIES))
-        )
+        self._data = Completed(distinct, shares, count_draws(rows, _MOST_COPIES))
         self._rng = rng
         self._regressions = self._data.regressions(variables)
 

@@ -11,8 +11,9 @@ from ..elimination.tree import MAX_MEMORY, Tree
 from ..errors import Refusal
 from ..frames import as_columns
 from ..model import Model
+from ..model.labelled import column_labels
 from ..model.model import check_model
-from .data import MISSING, are_spins, as_states, cells_of, column_labels, distinct_rows, hidden_indices
+from .data import MISSING, are_spins, as_states, cells_of, distinct_rows, hidden_indices
 from .statistics import Expectation, ImpossibleRow
 
 _MOST_CANCELLED = 1e13

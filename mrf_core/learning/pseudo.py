@@ -61,6 +61,11 @@ class Completed:
                 _gibbs(model.flat, model.incidence, rows[batch], seen[batch], uniforms)
 
 
+def count_draws(rows: Ints, most_copies: int) -> int:
+    """The `draws` of a `Completed` that has as many copies of each row as `DRAWN_CELLS` allows."""
+    return len(rows) * int(np.clip(DRAWN_CELLS // rows.size, 1, most_copies))
+
+
 def frequencies(variables: Variables, rows: Ints, shares: Floats, prior: float) -> Floats:
     """Each state's share of its column's seen cells, after adding `prior` to its weight."""
     first = variables.state_start[:-1].astype(np.intp)

@@ -10,10 +10,10 @@ from ..arrays import Floats
 from ..checks import Seed, as_cells, check_count, check_positive
 from ..errors import Refusal
 from ..model import Model
-from ..model.labelled import in_order
+from ..model.labelled import by_columns, column_labels, in_order
 from ..special import expit, logsumexp, softmax
 from ..streams import OwnStream
-from .data import as_numbers, column_labels
+from .data import as_numbers
 from .rbm_kernels import Counter, Singles, block_gibbs, contrastive_divergence
 from .training import Parts, Trainer, part
 
@@ -78,7 +78,7 @@ class RBM(Trainer, OwnStream):
         seed: Seed = 0,
     ) -> None:
         self.data = _as_bits(data, None).astype(np.uint8, order="C")
-        self._columns = column_labels(data)
+        self._columns = column_labels(data) or range(self.data.shape[1])
         pixels, hidden = self.data.shape[1], check_count("hidden", hidden, 1)
         super().__init__(np.zeros(pixels * hidden + pixels + hidden, np.float32), seed)
         self._parts = Parts(self.parameters, [(pixels, hidden), (pixels,), (hidden,)])
@@ -108,9 +108,8 @@ class RBM(Trainer, OwnStream):
 
     def visible_probabilities(self, hidden: ArrayLike) -> Floats:
         """P(vᵢ = 1 | h) = σ(b + Wh)ᵢ for each row: (n, pixels)."""
-        rows = as_numbers(
-            hidden, self.hidden_bias.size, "hidden unit", lambda h: (h >= 0) & (h <= 1), "0 to 1"
-        )
+        units = range(self.hidden_bias.size)
+        rows = as_numbers(hidden, len(units), "hidden unit", lambda h: (h >= 0) & (h <= 1), "0 to 1", units)
         return expit(rows @ self.weights.T.astype(float) + self.visible_bias)
 
     def reconstruct(self, visible: ArrayLike) -> Floats:
@@ -255,7 +254,7 @@ class RBM(Trainer, OwnStream):
 
     def _partial_row(self, picture: Any) -> tuple[NDArray[Any], tuple[int, ...]]:
         entries = in_order(picture, self._columns, "pixel") if getattr(picture, "ndim", 1) == 1 else None
-        cells = as_cells(picture if entries is None else entries)
+        cells = as_cells(by_columns(picture, self._columns) if entries is None else entries)
         row = as_numbers(
             cells.reshape(1, -1),
             self.visible_bias.size,

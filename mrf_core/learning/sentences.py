@@ -8,7 +8,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints, spans, starts
 from ..errors import Refusal
-from .data import as_numbers, column_labels
+from ..model.labelled import check_pair, column_labels
+from .data import as_numbers
 from .linear import AdaGrad, Features
 from .words import FEATURES_PER_WORD, split_words, word_features
 
@@ -107,13 +108,13 @@ class ArrayReader:
     """Takes the columns of arrays like `first` as features, and adds a last one that is always 1."""
 
     def __init__(self, first: Any) -> None:
-        self._labels = [] if hasattr(first, "tocsr") else column_labels(first)
         self._width = first.shape[1] if hasattr(first, "shape") else len(first[0])
+        self._labels = ([] if hasattr(first, "tocsr") else column_labels(first)) or range(self._width)
         self.size = self._width + 1
 
     @property
     def rows(self) -> dict[Any, int]:
-        return {name: row for row, name in enumerate([*(self._labels or range(self._width)), "bias"])}
+        return {name: row for row, name in enumerate([*self._labels, "bias"])}
 
     def read(self, arrays: list[Any], learn: bool = False) -> Tokens:
         parts = []
@@ -229,6 +230,7 @@ def _words_and_tags(row: int, sentence: Any) -> tuple[Any, Sequence[Tag]]:
             f"Row {row} is {sentence!r:.60}; expected a list of one or more (word, tag) pairs. "
             "For features of your own, give every sentence as one pair: an array, and its tags."
         )
+    check_pair(f"the (word, tag) pairs of row {row}", sentence)
     for column, pair in enumerate(sentence):
         match pair:
             case (word, tag) if isinstance(word, str) and isinstance(tag, str):

@@ -11,8 +11,8 @@ from ..copying import KeepsReadOnly
 from ..elimination import exact
 from ..errors import Refusal
 from ..model import Model, pairwise
-from ..model.labelled import along_rows, in_order
-from .data import as_numbers
+from ..model.bulk import checked_edges
+from ..model.labelled import along_edges, in_order
 
 
 class SpinGraph(KeepsReadOnly):
@@ -37,22 +37,13 @@ class SpinGraph(KeepsReadOnly):
     def __init__(self, fields: ArrayLike, edges: ArrayLike, couplings: ArrayLike) -> None:
         nodes = as_floats("fields", fields).size
         self.fields = frozen(as_floats("fields", in_order(fields, range(nodes), "field") or fields))
-        self.couplings = frozen(as_floats("couplings", along_rows(couplings, edges)))
+        if not nodes:
+            raise Refusal("fields is empty. Give one for each node.")
+        self.edges = frozen(checked_edges(edges, nodes).astype(np.int64))
+        self.couplings = frozen(as_floats("couplings", along_edges(couplings, edges, self.edges)))
         for name, values in ("fields", self.fields), ("couplings", self.couplings):
             if values.ndim != 1 or not np.isfinite(values).all():
                 raise Refusal(f"{name} must be a flat list of finite numbers.")
-        ends = as_floats("edges", edges)
-        if not nodes:
-            raise Refusal("fields is empty. Give one for each node.")
-        if ends.size:
-            as_numbers(
-                ends,
-                2,
-                "end of an edge",
-                lambda e: (e >= 0) & (e < nodes) & (e == np.floor(e)) & (e != e[:, ::-1]),
-                f"an edge between two different nodes from 0 to {nodes - 1}",
-            )
-        self.edges = frozen(ends.astype(np.int64).reshape(-1, 2))
         if len(self.edges) != self.couplings.size:
             raise Refusal(f"There are {len(self.edges)} edges but {self.couplings.size} couplings.")
 

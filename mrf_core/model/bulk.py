@@ -1,6 +1,7 @@
 """Pairwise models built from arrays: on a four-neighbour grid of pixels, or on any graph."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..checks import as_array, as_floats, check_energies
 from ..errors import Refusal
 from .flat import FactorArrays, PairTerms
 from .grid_terms import GridTerms
-from .labelled import along_rows, as_table, by_columns, check_not_names, check_unshuffled
+from .labelled import along_edges, as_table, by_columns, check_pair, check_positions, column_labels
 from .model import Model
 from .variables import Variables
 
@@ -66,6 +67,8 @@ def grid(
     elif not isinstance(weights, Sequence) or len(weights) != 2:
         raise Refusal(f"weights must be a pair: horizontal {shapes[0]} and vertical {shapes[1]}.")
     else:
+        check_pair("weights", weights)
+        check_positions("weights", [axis for each in weights for axis in getattr(each, "axes", ())])
         horizontal = _checked_weights("horizontal weight", weights[0], shapes[0], table)
         vertical = _checked_weights("vertical weight", weights[1], shapes[1], table)
 
@@ -77,7 +80,7 @@ def grid(
 def pairwise(
     unary: ArrayLike,
     edges: ArrayLike,
-    tables: ArrayLike,
+    tables: Any,
     weights: ArrayLike | None = None,
     tie: Hashable = None,
 ) -> Model:
@@ -93,6 +96,7 @@ def pairwise(
         Whole numbers of shape (m, 2). An edge that is listed twice counts twice.
     tables
         Energies of shape (K, K), shared by all edges, or (m, K, K). Rows are an edge's first variable.
+        Labels are states, or the columns of `unary`.
     weights
         Shape (m,). By default all are 1; 0 removes an edge.
     tie
@@ -115,19 +119,21 @@ def pairwise(
     >>> triangle.energy([0, 0, 1])
     2.0
     """
-    check_unshuffled("unary", unary)
-    ids = unary.axes[0] if hasattr(unary, "axes") else None
-    if (columns := set(getattr(unary, "columns", ()))) == set(range(len(columns))):
-        unary = by_columns(unary, range(len(columns)))
-    unary, weights = as_floats("unary", unary), along_rows(weights, edges)
+    ids, columns = getattr(unary, "axes", [])[:1], column_labels(unary)
+    if set(columns) == set(range(len(columns))):
+        columns.sort()
+    unary = as_floats("unary", by_columns(unary, columns))
     if unary.ndim != 2 or not unary.size:
         raise Refusal(f"unary has shape {unary.shape}, but it must be (n, K), each 1 or more.")
     count, states = unary.shape
-    if hasattr(tables, "items"):  # labelled, as `grid` reads it
-        tables = as_table("tables", tables, Variables(np.full(2, states)), [0, 1])
-    ends, tables = checked_edges(edges, count), as_floats("tables", tables)
-    if ids is not None:
-        check_not_names(ends, ids, "Pass unary.to_numpy(), and positions")
+    ends, pair = checked_edges(edges, count), dict.fromkeys((0, 1), columns or states)
+    check_pair("edges", edges)
+    check_positions("unary", ids, ends)
+    if column_labels(tables):  # a table's are states, which `unary` may name
+        read = partial(as_table, "tables", variables=Variables.declare(pair), scope=[0, 1])
+        is_several = type(tables) in (list, tuple) and np.ndim(tables[0]) == 2
+        tables = list(map(read, tables)) if is_several else read(tables)
+    tables, weights = as_floats("tables", tables), along_edges(weights, edges, ends)
     shared, each = (states, states), (len(ends), states, states)
     if tables.shape not in (shared, each) and (tables.size or ends.size):
         raise Refusal(f"tables has shape {tables.shape}, but it must be {shared} or {each}.")

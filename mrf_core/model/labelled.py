@@ -14,6 +14,10 @@ from ..checks import as_cells, as_floats
 from ..errors import Refusal
 from .variables import Variables, listed
 
+_BY_POSITION = "To go by position, pass a plain array, such as .to_numpy()."
+_FIRSTS = {"parent", "source", "from", "cause", "word", "token", "text", "form", "horizontal"}  # of a pair
+_SECONDS = {"child", "target", "to", "effect", "tag", "pos", "upos", "label", "vertical"}
+
 
 def labelled_items(value: Any) -> list[tuple[Any, Any]] | None:
     """Each label with its entry, or with its column if `value` is a table. None if it has no labels."""
@@ -27,10 +31,25 @@ def labelled_items(value: Any) -> list[tuple[Any, Any]] | None:
     return None if labels is None else [(label, value[label]) for label in labels]
 
 
+def column_labels(data: Any) -> list[Any]:
+    """Those of a table, or of the first of its rows that has any."""
+    candidates = data if type(data) in (list, tuple) else [data]
+    items = (labelled_items(each) for each in candidates if type(each) not in (list, tuple))
+    return [label for label, _ in next(filter(None, items), ())]
+
+
+def evidence_items(evidence: Any) -> list[tuple[Any, Any]]:
+    """Each variable with its value, from anything labelled, or from a data frame of one row."""
+    if (items := labelled_items(evidence)) is None:
+        raise Refusal(f'Expected a dict of variables and values, such as {{"A": 1}}; got {evidence!r}.')
+    if hasattr(evidence, "columns") and len(evidence) != 1:
+        raise Refusal(f"Evidence is one row, but this data frame has {len(evidence):,}. Pass each in turn.")
+    return [(name, *column) for name, column in items] if hasattr(evidence, "columns") else items
+
+
 def indexed_states(assignment: Any, variables: Variables) -> dict[int, int]:
     """Named variables and states, as indices."""
-    if (items := labelled_items(assignment)) is None:
-        raise Refusal(f'Expected a dict of variables and states, such as {{"A": 1}}; got {assignment!r}.')
+    items = evidence_items(assignment)
     indices = variables.indices([name for name, _ in items])
     return {i: variables.state_index(i, state) for i, (_, state) in zip(indices, items, strict=True)}
 
@@ -38,8 +57,8 @@ def indexed_states(assignment: Any, variables: Variables) -> dict[int, int]:
 def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
     """The entries or columns of `value` in the order of `names`, or None if it has no labels.
 
-    Labels match exactly, or else as text in any case. They are in order already if they are 0, 1, 2, …
-    or have nothing to do with `names`.
+    Labels match exactly, or else as text in any case. Labels 0, 1, 2, … are positions. So are those
+    that have nothing to do with `names`, if these are only positions too; but rows always have an identity.
     """
     if (items := labelled_items(value)) is None:
         return None
@@ -53,20 +72,34 @@ def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
             if sum(label in distinct for label in keys) > len(wanted):
                 raise Refusal(f"More than one {what} has the same label: {listed(labels)}.")
             return [entries[name] for name in wanted]
-    if labels == list(range(len(labels))) or (distinct.isdisjoint(keys) and not isinstance(value, Mapping)):
+    unnamed = np.size(getattr(names, "shape", 0)) == 2 or list(names) == list(range(len(names)))
+    unrelated = unnamed and distinct.isdisjoint(keys) and what != "row" and not isinstance(value, Mapping)
+    if unrelated or labels == list(range(len(labels))):
         return [entry for _, entry in items]
     missing = next((name for name in names if _as_text(name) not in entries), None)
     missing = next((name for name in names if name not in labels), None) if missing is None else missing
     if missing is None:
         raise Refusal(f"More than one {what} has the same label, so they cannot be matched: {listed(names)}.")
-    raise Refusal(f"There is no {what} {missing!r}: the labels are {listed(labels)}. Use {listed(names)}.")
+    raise Refusal(
+        f"There is no {what} {missing!r}: the labels are {listed(labels)}. "
+        f"Use {listed(names)}. {_BY_POSITION}"
+    )
 
 
 def by_columns(matrix: Any, names: Sequence[Any]) -> Any:
-    """A data frame as an array, with its columns in the order of `names`. Anything else is unchanged."""
+    """A data frame or records, with the columns in the order of `names`. Anything else is unchanged."""
+    if type(matrix) in (list, tuple) and column_labels(matrix):
+        return [in_order(row, names, "entry") or row for row in matrix]
     if not hasattr(matrix, "columns") or len(matrix.columns) != len(names):
         return matrix
     return np.transpose(in_order(matrix, names, "column") or matrix)
+
+
+def by_row_names(rows: Any, names: Sequence[Any]) -> Any:
+    """A list of series that are named after `names`, in that order. Anything else is unchanged."""
+    is_list = type(rows) in (list, tuple) and len(rows) == len(names)
+    named = {row.name: row for row in rows if hasattr(row, "axes") and row.ndim == 1} if is_list else {}
+    return [named[name] for name in names] if named and named.keys() == set(names) else rows
 
 
 def along_rows(column: Any, data: Any) -> Any:
@@ -84,32 +117,39 @@ def along_rows(column: Any, data: Any) -> Any:
     return column
 
 
-def check_unshuffled(name: str, values: Any) -> None:
-    """Rows labelled 0 to n − 1 in another order may be meant by label or by position."""
-    if not hasattr(values, "axes") or (index := values.axes[0]).is_monotonic_increasing:
-        return
-    if set(index) == set(range(len(index))):
-        raise Refusal(
-            f"The rows of {name} are numbered from 0, but out of order. "
-            "Pass its .sort_index() to go by label, or its .to_numpy() to go by position."
-        )
+def along_edges(values: Any, edges: Any, ends: Ints) -> Any:
+    """A series in the order of `edges`: by their index, or by their `ends` if it is labelled with pairs."""
+    index = values.axes[0] if hasattr(values, "axes") else None
+    if index is not None and index.nlevels == 2 and not index.equals(getattr(edges, "index", None)):
+        return in_order(values, list(map(tuple, ends.tolist())), "edge")
+    return along_rows(values, edges)
 
 
-def check_not_names(ends: Ints, names: Iterable[Any], remedy: str) -> None:
-    """Where variables are named by numbers, such as a data frame's ids, an edge could mean either."""
-    positions = {name: position for position, name in enumerate(names) if isinstance(name, Hashable)}
-    used = np.unique(ends).tolist()
-    if all(end in positions for end in used) and any(positions[end] != end for end in used):
-        raise Refusal(
-            f"edges must hold positions, but its numbers are also names, in another order. {remedy}: "
-            "pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2) turns names into positions."
-        )
+def check_positions(name: str, axes: Iterable[Any], ends: Any = (), plain: str = "it") -> None:
+    """Refuse labels that are numbers, such as ids, if a position or the `ends` of edges could mean them."""
+    for labels in axes:
+        positions = {label: position for position, label in enumerate(labels) if isinstance(label, Hashable)}
+        for used in range(len(labels)), np.unique(ends).tolist():
+            if all(each in positions for each in used) and any(positions[each] != each for each in used):
+                raise Refusal(
+                    f"The numbers that label {name} could also be positions, in another order. To go by "
+                    f"position, pass {plain} as a NumPy array. To go by label, use .sort_index(), and for "
+                    "edges pd.Index(labels).get_indexer(np.ravel(edges)).reshape(-1, 2)."
+                )
+
+
+def check_pair(name: str, pair: Any) -> None:
+    """Refuse a pair, or a table of pairs, whose labels say that it is the wrong way round."""
+    labels = column_labels(pair[:1] if type(pair) in (list, tuple) else pair)
+    if len(labels) == 2 and (_as_text(labels[0]) in _SECONDS or _as_text(labels[1]) in _FIRSTS):
+        raise Refusal(f"The labels of {name} are {listed(labels)}, which is the wrong way round. Swap them.")
 
 
 def as_labels(assignment: Any, variables: Variables, observed: Mapping[int, int]) -> Ints:
     """Every variable's state index. Names may leave out the `observed`."""
     items = labelled_items(assignment)
     if getattr(assignment, "ndim", 1) > 1:  # the labels of a grid's data frame are only its coordinates
+        check_positions("the assignment", getattr(assignment, "axes", ()))
         items = None
     if items is not None and (
         isinstance(assignment, Mapping) or (observed and all(name in variables for name, _ in items))
@@ -145,7 +185,11 @@ def _arranged(name: str, values: Any, variables: Variables, scope: list[int]) ->
     if not scope or type(values) is np.ndarray:
         return values
     if type(values) in (list, tuple):
-        return values if len(scope) == 1 else [_arranged(name, row, variables, scope[1:]) for row in values]
+        if len(scope) == 1:
+            return values
+        if values and hasattr(values[0], "axes"):
+            values = by_row_names(values, variables.states(scope[0]))
+        return [_arranged(name, row, variables, scope[1:]) for row in values]
     if hasattr(values, "axes"):
         return _from_pandas(name, values, variables, scope)
     if not (items := labelled_items(values)):
@@ -154,6 +198,9 @@ def _arranged(name: str, values: Any, variables: Variables, scope: list[int]) ->
         variables.find_state(scope[0], items[0][0]) < 0
     ):
         return _placed(name, items, variables, scope)
+    outer = [all(variables.find_state(index, key) >= 0 for key, _ in items) for index in scope[:2]]
+    if outer == [False, True]:
+        raise Refusal(f"{name} has its second variable's states as outer keys. Use .to_dict('index').")
     rows = [((key,), _arranged(name, row, variables, scope[1:])) for key, row in items]
     return _placed(name, rows, variables, scope[:1])
 
@@ -201,7 +248,7 @@ def _placed(name: str, items: list[tuple[Any, Any]], variables: Variables, scope
             index, label = scope[cell.index(-1)], labels[cell.index(-1)]
             raise Refusal(
                 f"{name} has the label {label!r}, which is no state of variable {variables[index]!r}. It "
-                f"has: {listed(variables.states(index))}. To go by position, pass a plain array."
+                f"has: {listed(variables.states(index))}. {_BY_POSITION}"
             )
         if cell in entries:
             raise Refusal(f"{name} has two entries for {listed(labels)}.")

@@ -64,6 +64,9 @@ class Marginals(KeepsReadOnly, Mapping[Any, Floats]):
             return False
         return all(np.array_equal(marginal, other.get(name, ())) for name, marginal in self.items())
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.array, dtype)  # or NumPy and pandas would see only the names
+
     @cached_property
     def array(self) -> Floats:
         """Shape (variables, K), or (H, W, K) for a grid; a variable with fewer states is padded with 0."""

@@ -1,7 +1,7 @@
 """The names of a model's variables and states, and their indices."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from functools import cached_property
 from itertools import product
 from numbers import Number, Real
@@ -165,9 +165,10 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         """The one rule from a value to a state of variable `index`. It gives -1 for a value that is none.
 
         A value that equals a state's name is that state, and 1, 1.0 and True are equal. Otherwise a whole
-        number is a position, unless some name is a number, or another state's name spells the value or
-        is a band that holds it. True and False claim a meaning, so the name at their position must spell
-        them. 1 and 0 often stand for them, so they are no positions where "yes" comes before "no".
+        number is a position, unless some name is a number, or another state's name spells the value, is
+        numbered with it or is a band that holds it. True and False claim a meaning, so the name at their
+        position must spell them. 1 and 0 often stand for them, so they are no positions where "yes" comes
+        before "no".
         """
         names = self._state_indices.get(index, {})
         try:
@@ -178,18 +179,15 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         is_number = isinstance(value, int | Real | np.bool_)
         if not (is_number and 0 <= value < self.cardinalities.item(index) and value == int(value)):
             return -1
-        if (
-            names
-            and isinstance(value, bool | np.bool_)
-            and not _spells(self.states(index)[int(value)], value)
-        ):
+        is_spelt = not names or _spells(self.states(index)[int(value)], value)
+        if isinstance(value, bool | np.bool_) and not is_spelt:
             return -1
         if value < 2 and len(names) > 1 and all(map(_spells, names, (True, False))):
             return -1
         for name, position in names.items():
             if isinstance(name, Number | np.bool_):
                 return -1
-            if position != value and (_spells(name, value) or _holds(name, value)):
+            if position != value and (_spells(name, value) or (not is_spelt and _holds(name, value))):
                 return -1
         return int(value)
 
@@ -242,7 +240,8 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         states, lead = self.states(index), "It has:"
         if not by_name and index in self._state_names:
             lead = f"A plain array of numbers holds indices, from 0 to {len(states) - 1}, which stand for"
-        return f"state {value!r} of variable {self[index]!r}. {lead} {listed(states)}."
+        gap = " If it was not observed, leave it out, as row.dropna() does." if is_missing(value) else ""
+        return f"state {value!r} of variable {self[index]!r}. {lead} {listed(states)}.{gap}"
 
     def _find(self, name: Any) -> int | None:
         if self._names is not None:
@@ -281,13 +280,17 @@ def _spells(name: Any, value: Any) -> bool:
 
 
 def _holds(name: Any, value: Any) -> bool:
-    """Whether `name` is a band of numbers, as text or as an interval of pandas, with `value` in it."""
+    """Whether `name` is numbered `value`, or is a band with it inside, as text or as a pandas interval."""
     if isinstance(name, tuple) or not (band := _BAND.fullmatch(str(name))):
-        return False
+        return isinstance(name, str) and list(map(int, re.findall(r"\d+", name))) == [value]  # 2nd, stage 2
     opening, low, high, closing = band[1], float(band[2] or "-inf"), float(band[3]), band[4]
     strict = band[0].startswith("<") and "=" not in band[0]
     left_out = (value == low and opening == "(") or (value == high and (closing == ")" or strict))
     return bool(low <= value <= high and not left_out)
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or (not isinstance(cell, Sized) and str(cell != cell) != "False")
 
 
 def listed(items: Sequence[Any], most: int = 8) -> str:

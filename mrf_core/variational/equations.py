@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Ints, starts
-from ..model import Model
+from ..model import Marginals, Model
 from ..sampling.possible import best_unary, find_possible, hard_table_sizes
 
-# The most checks that are solved as equations, which takes cubic time: to see that Z > 0, and to decode.
-TESTED_CHECKS, REPAIRED_CHECKS = 256, 4096
+# The most checks that are solved as equations, which takes cubic time: to see that Z > 0 before
+# a run and after one, and to decode.
+TESTED_CHECKS, RETESTED_CHECKS, REPAIRED_CHECKS = 256, 16384, 4096
 _SEARCHED_BITS, _SEARCHED_LENGTH = 64, 12
 
 
@@ -39,12 +40,21 @@ class Equations:
         return solution
 
 
-def refuse_impossible(model: Model) -> None:
-    """Messages alone can miss that Z = 0. This shows it where that is cheap."""
+def refuse_impossible(model: Model, most: int = TESTED_CHECKS) -> None:
+    """Messages alone can miss that Z = 0. This shows it, if it takes solving at most so many checks."""
     rest, checks = model.without_parities(), model.parities
     labels = find_possible(rest, best_unary(rest))
-    if checks is not None and labels is not None and (model.observed or checks.odd.size <= TESTED_CHECKS):
-        _satisfy(model, labels, np.zeros(labels.size), TESTED_CHECKS)
+    if checks is not None and labels is not None and (model.observed or checks.odd.size <= most):
+        _satisfy(model, labels, np.zeros(labels.size), most)
+
+
+def refuse_contradiction(model: Model, marginals: Marginals) -> None:
+    """Test more checks after a run, unless the decoded word or that of zeros shows that there is no need."""
+    if (checks := model.parities) is not None and TESTED_CHECKS < checks.odd.size <= RETESTED_CHECKS:
+        rest, decoded = model.without_parities(), marginals.array.argmax(axis=-1).ravel().astype(np.int32)
+        words = (each for each in (decoded, np.zeros_like(decoded)) if checks.satisfied(each).all())
+        if all(rest.energy_of_labels(word) == np.inf for word in words):
+            refuse_impossible(model, RETESTED_CHECKS)
 
 
 def repaired(model: Model, labels: Ints, confidence: Floats) -> Ints:

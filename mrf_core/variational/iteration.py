@@ -16,6 +16,7 @@ from ..errors import Refusal
 from ..model import Labeling, Marginals, Model
 from ..model.model import check_model
 from ..solver import Solver
+from .equations import refuse_contradiction
 from .factor_beliefs import FactorBeliefs
 from .kernels import slices
 
@@ -215,6 +216,7 @@ class Propagation(Iteration):
         if self._maximum:
             method, labeling = "max-product belief propagation", Labeling.of(self.model, self._decode())
             return Decoded(method, marginals, None, *progress, labeling, _on_factors=on_factors)
+        refuse_contradiction(self._model_as_read, marginals)
         log_z = self._bethe_log_z()
         return Approximation("belief propagation", marginals, log_z, *progress, _on_factors=on_factors)
 

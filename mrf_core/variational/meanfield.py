@@ -9,7 +9,7 @@ from ..arrays import Floats, frozen
 from ..checks import as_floats, check_potentials
 from ..errors import Refusal
 from ..model import Marginals, Model
-from ..model.labelled import as_table, in_order
+from ..model.labelled import as_table, by_row_names, column_labels, in_order
 from ..sampling.possible import best_unary, possible_state
 from . import kernels
 from .iteration import Beliefs, MeanFieldIteration
@@ -127,8 +127,10 @@ def _overwrite(weights: Floats, model: Model, start: Any) -> None:
             states, ours = theirs.states(index), variables.states(variables.index(name))
             if states != ours and set(states) == set(ours):
                 start[name] = dict(zip(states, start[name], strict=True))
-    elif hasattr(start, "axes"):  # a series of one belief for all variables, or a frame with a row for each
-        rows = [start] * len(variables) if np.ndim(start) == 1 else in_order(start.T, variables, "row") or []
+    elif not isinstance(start, Mapping) and column_labels(start):
+        is_one = np.isscalar(next(iter(getattr(start, "values", start))))  # belief, for all variables
+        rows = [start] * len(variables) if is_one else getattr(start, "T", start)
+        rows = in_order(rows, variables, "row") or by_row_names(rows, variables)
         if len(rows) != len(variables):
             raise Refusal(f"start needs {len(variables)} rows, one for each variable.")
         start = dict(zip(variables, rows, strict=True))

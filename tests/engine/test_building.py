@@ -156,6 +156,6 @@ def test_just_the_equal_unary_terms_are_tied():
 def test_edges_that_could_mean_a_frames_ids_are_refused():
     pd = pytest.importorskip("pandas")
     unary = pd.DataFrame([[0, 1], [2, 0], [0, 3], [4, 0]], index=[1, 2, 3, 4])
-    with pytest.raises(mrf.Refusal, match="also names"):
+    with pytest.raises(mrf.Refusal, match="also be positions"):
         mrf.pairwise(unary, np.array([(1, 2), (2, 3)]), 1 - np.eye(2))
     assert mrf.pairwise(unary, [(0, 1), (1, 2)], 1 - np.eye(2)).energy([0, 1, 0, 1]) == 2

@@ -293,7 +293,7 @@ def test_edges_that_could_be_names_or_positions_must_be_an_array() -> None:
     pd = pytest.importorskip("pandas")
     names, edges = [2, 0, 1], pd.DataFrame({"a": [0], "b": [1]})
     for ambiguous in (edges, [(0, 1)]):
-        with pytest.raises(mrf.Refusal, match="also names"):
+        with pytest.raises(mrf.Refusal, match="also be positions"):
             mrf.GaussianField.on_graph(3, ambiguous, names=names)
     positions = pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2)
     assert mrf.graphs.blanket(mrf.GaussianField.on_graph(3, positions, names=names), 0) == {1}

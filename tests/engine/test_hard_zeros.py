@@ -224,3 +224,13 @@ def test_reference_networks(run, name):
     case = next(case for case in reference_json("uai/answers.json")["cases"] if case["model"] == name)
     model = mrf.read_uai(REFERENCE / "uai" / name).given({int(k): v for k, v in case["evidence"].items()})
     assert run(model, 10_000).marginals.flat == pytest.approx(np.concatenate(case["marginals"]), abs=0.03)
+
+
+@pytest.mark.parametrize("count", [200, 300, 4000])
+def test_a_long_ring_of_checks_that_contradict_each_other_is_refused(count):
+    ring = mrf.pairwise(np.zeros((count, 2)), [], [])
+    for bit in range(count):
+        ring.add_parity([bit, (bit + 1) % count], odd=bit == 0)
+    for mode in ("sum", "max"):
+        with pytest.raises(mrf.Refusal, match="Z = 0"):
+            mrf.belief_propagation(ring, mode=mode)

@@ -82,6 +82,9 @@ def test_any_kind_of_one_is_a_position(one):
         (["T", "F"], True),
         (["sick", "well"], False),
         (["1", "2"], 1),
+        (["1st", "2nd", "3rd"], 1),
+        (["stage 1", "stage 2", "stage 3"], 2),
+        (["none", "some", "1+"], 1),
         ([1, 2], 0),
         (2, pd.NA),
         (2, np.nan),
@@ -114,7 +117,6 @@ def test_columns_follow_their_labels(frame):
         [row for _, row in swapped.iterrows()],
         {"B": frame.B, "A": frame.A[::-1]},
         frame.set_axis([0, 1], axis=1),
-        frame.set_axis(["first", "second"], axis=1),
     ):
         assert moments(model, data) == pytest.approx(COUNTS.ravel() / 21)
     weights = pd.Series(np.eye(21)[0])[::-1]
@@ -128,6 +130,7 @@ def test_columns_follow_their_labels(frame):
     for data, message in (
         (swapped.set_axis(["b", "c"], axis=1), "no column 'A'"),
         ([{"A": "x", "B": 1}, 5], "Row 1 has the wrong shape"),
+        (frame.set_axis(["first", "second"], axis=1), "no column 'A'"),
         (frame.iloc[0], "single row in a list"),
         (frame.iloc[0].to_dict(), "single row in a list"),
         (frame[["A", "B", "A"]], "same label"),

@@ -227,3 +227,13 @@ def test_a_gap_does_not_round_long_codes(gap_in):
     frame = pd.DataFrame({"code": codes * 10, "answer": [0, 1] * 15}, dtype="Int64")
     frame.loc[0, gap_in] = None
     assert mrf.learn(frame, structure="tree").variables.states(0) == codes
+
+
+@pytest.mark.parametrize("unexposed", [1e5, 1e7, 1e9])
+def test_a_rare_exposure_keeps_its_risk_beside_a_hidden_variable(unexposed):
+    model = mrf.Model({"drug": 2, "event": 2, "frailty": 2})
+    for scope in (["drug", "event"], ["event", "frailty"]):
+        model.add_factor(scope, np.ones((2, 2)))
+    counts = [unexposed, unexposed / 1000, 90, 10]
+    fitted = mrf.fit(model, [[0, 0], [0, 1], [1, 0], [1, 1]], weights=counts, hidden=["frailty"])
+    assert mrf.exact(fitted.given({"drug": 1})).marginals["event"][1] == pytest.approx(0.1, abs=0.002)

@@ -96,7 +96,7 @@ def uploaded(filename: str, content: bytes) -> Survey:
         raise Refusal(" ".join(["The lab needs two columns of categories.", *faults.values()]))
     if faults:
         python.append(f"data = {{name: data[name] for name in data if name not in {list(faults)!r}}}")
-        remarks += [f"Left out. {fault}".replace(": drop it.", ".") for fault in faults.values()]
+        remarks += [f"Left out. {fault}" for fault in faults.values()]
     return _split({name: data[name] for name in data if name not in faults}, filename, python, remarks)
 
 
@@ -126,7 +126,7 @@ def _usable(data: Columns) -> tuple[dict[str, int], dict[str, str]]:
         try:
             states[name] = int(mrf.learn({name: column}, "tree").variables.cardinalities[0])
         except Refusal as error:
-            faults[name] = str(error)
+            faults[name] = getattr(error, "faults", str(error))
     return states, faults
 
 
