@@ -66,8 +66,8 @@ def test_propagation_wins_on_trees_and_the_network_among_many_loops():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: SpinGraph([0, 0], [(0, 1), (0, 2)], [1, 1]), "Row 1, column 1"),
-        (lambda: SpinGraph([0, 0], [(1, 1)], [1]), "two different nodes"),
+        (lambda: SpinGraph([0, 0], [(0, 1), (0, 2)], [1, 1]), "names variable 2"),
+        (lambda: SpinGraph([0, 0], [(1, 1)], [1]), "to itself"),
         (lambda: SpinGraph([0, np.nan], [], []), "fields"),
         (lambda: SpinGraph([0, 0], [(0, 1)], []), "1 edges but 0 couplings"),
         (lambda: random_graphs(nodes=3, loops=2), "room for 1"),
