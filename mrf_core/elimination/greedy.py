@@ -6,6 +6,7 @@ import numpy as np
 
 from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints
+from ..slices import slices
 from .graph import Graph
 
 SLICE_WORK = 2**21  # edge look-ups before Python gets a turn, to hear Ctrl-C
@@ -56,8 +57,8 @@ def eliminate_greedily(graph: Graph, rule: Rule, cost_limit: float) -> Order:
         vertices, start = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
         separators, links = np.empty(room, np.int32), np.empty((2 * room, 2), np.int32)
         pairs = np.empty((graph.neighbours.size // 2 + MAX_WIDTH**2, 2), np.int32)  # edges about to be added
-        edges = np.zeros(1 << (2 * room).bit_length(), np.int64), links, pairs
-        by_vertex = *np.zeros((6, count), np.int64), *np.empty((3, count)), np.zeros(2 * count, np.int64)
+        edges = _cleared(1 << (2 * room).bit_length()), links, pairs
+        by_vertex = *_cleared(6 * count).reshape(6, count), *np.empty((3, count)), _cleared(2 * count)
         state = (*by_vertex, *edges, vertices, start, separators)
         at = _Progress(0, 0, 0, 1, count, 0, 0, 0.0, 0.0)
         while at.used + 2 * (at.pending - at.added + 1) <= len(links):  # or else start again with more
@@ -67,6 +68,14 @@ def eliminate_greedily(graph: Graph, rule: Rule, cost_limit: float) -> Order:
                 return Order(vertices, start, separators, at.width, at.cost, at.entries, at.work)
             at = _Progress(*_eliminate(graph, rule, state, at, cost_limit, at.work + SLICE_WORK))
         room *= 4
+
+
+def _cleared(size: int) -> Ints:
+    """`np.zeros` would leave the slow first touch of every page to one slice of the kernel."""
+    array = np.empty(size, np.int64)
+    for first, count in slices(size, size):
+        array[first : first + count] = 0
+    return array
 
 
 @inlined(lean=True)
