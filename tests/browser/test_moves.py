@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from support.link import link_to
 from support.reader import PHONE, Lab
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def slow_reader(new_reader, server):

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from support.reader import LAPTOP, PHONE
 from support.server import serving
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_bad_value_in_a_link_falls_back_and_is_named(reader):
     lab = reader.open_lab("explorer", temperature="-3", speed="FAST")

@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import mmap
 import re
 import sys
 import time
@@ -131,8 +132,9 @@ def test_an_answer_to_choices_that_were_since_edited_is_not_graded(server):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux says how much memory is in use")
 def test_readers_are_admitted_by_memory(monkeypatch):
-    before = memory.in_use()
-    held = np.ones(50 * 2**20, np.uint8)
+    pages = mmap.mmap(-1, 50 * 2**20, mmap.MAP_PRIVATE)  # new ones: malloc might reuse what is resident
+    held, before = np.frombuffer(pages, np.uint8), memory.in_use()
+    held[:] = 1
     assert memory.in_use() - before == pytest.approx(held.size, rel=0.5)
     monkeypatch.setattr(memory, "_arrivals", deque())
     monkeypatch.setattr(memory, "limit", lambda: memory.in_use() + 9.5 * memory.SEAT)
