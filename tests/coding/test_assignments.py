@@ -112,7 +112,7 @@ def test_a_helper_that_overwrites_its_first_input_costs_once_and_the_input_is_na
     source = source.replace("pairs = marginals(", "pairs = again(")
     source += tasks_of("crf")["marginals"].solution.replace("def marginals", "def again")
     (tmp_path / "solution.py").write_text(source, encoding="utf-8")
-    assert command("grade", tmp_path, "--assignment", "crf")[1].endswith("Total: 80 of 100\n")
+    assert command("grade", tmp_path, "--assignment", "crf")[1].endswith("Total: 81.1 of 100\n")
     assert "also changed scores" in results(tmp_path)["marginals"]["output"]
 
 
@@ -130,6 +130,17 @@ def bound(*given):
     command("grade", tmp_path, "--assignment", "mean-field")
     full = [name for name, test in results(tmp_path).items() if test["score"] == test["max_score"]]
     assert full == ["expected_energy", "update", "mean_field"]
+
+
+def test_a_part_keeps_its_marks_when_it_needs_one_helper_as_written_and_one_put_right(command, tmp_path):
+    parts = tasks_of("mean-field")
+    source = f"""{solution_text("mean-field")}
+def bound(*given):
+    pass
+{parts["update"].solution.replace("(q, unary, edges, tables, i)", "(i, q, unary, edges, tables)")}
+{parts["mean_field"].solution.replace("(q, unary, edges, tables, i)", "(i, q, unary, edges, tables)")}"""
+    (tmp_path / "solution.py").write_text(source, encoding="utf-8")
+    assert command("grade", tmp_path, "--assignment", "mean-field")[1].endswith("Total: 55 of 100\n")
 
 
 @pytest.mark.parametrize("name", ["ann.zip", "ann.ipynb"])

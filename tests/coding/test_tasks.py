@@ -34,6 +34,27 @@ def test_right_answers_pass_and_each_mistake_is_named(name, seed):
     assert [check(task.faulty(why)).get("mistake") for why in task.mistakes] == list(task.mistakes)
 
 
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("crf/gradient", "pairs.sum(axis=0)", "np.stack(list(pairs)).sum(axis=0)"),
+        ("crf/forward", "np.array(scores, dtype=float)", "np.log(np.exp(scores))"),
+        ("elimination/min_fill", "|=", "^="),
+        ("sum-product/beliefs", "range(rounds)", "range(10)"),
+        ("sum-product/decode", "range(rounds)", "range(10)"),
+        ("sum-product/parity_messages", "1e-15", "1e-3"),
+        ("denoising/icm_sweep", "J, i, j", "abs(J), i, j"),
+        ("denoising/posterior", "range(burn_in + sweeps)", "range(min(3, burn_in + sweeps))"),
+        ("pseudo-likelihood/fit", "max(abs(dW).max(), abs(db).max())", "abs(db).max()"),
+    ],
+)
+def test_a_slip_that_only_an_unusual_input_shows_is_caught(name, right, wrong):
+    task = all_tasks()[name]
+    source = task.solution.replace(right, wrong)
+    report = respond({"action": "check", "source": source, "suite": task.suite(), "seconds": 60})
+    assert 0 < report["passed"] < report["total"]
+
+
 def test_each_assignment_is_out_of_100():
     assert [sum(task.points for task in tasks_of(name).values()) for name in ASSIGNMENTS] == [100] * 6
 

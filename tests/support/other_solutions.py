@@ -250,7 +250,7 @@ def marginals(scores, transitions):
     alpha, beta = forward(scores, transitions), backward(scores, transitions)
     logs = [np.add.outer(a, b) + transitions for a, b in zip(alpha, (beta + scores)[1:], strict=False)]
     pairs = np.array([boltzmann(-each.ravel(), 1).reshape(each.shape) for each in logs])
-    return np.vstack([pairs.sum(2), pairs[-1].sum(0)]), pairs
+    return np.array([boltzmann(-row, 1) for row in alpha + beta]), pairs
 
 
 def gradient(scores, transitions, tags):
@@ -259,7 +259,7 @@ def gradient(scores, transitions, tags):
         singles[t, k] -= 1
     for t, pair in enumerate(itertools.pairwise(tags)):
         pairs[t][pair] -= 1
-    return -singles, -sum(pairs)
+    return -singles, -sum(pairs, 0 * transitions)
 
 
 def viterbi(scores, transitions):

@@ -11,7 +11,8 @@ import sys
 import textwrap
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ import numpy as np
 from mrf_core import Refusal
 
 from . import child
-from .checker import CHANGED, FILE, Report
+from .checker import FILE, Report
 from .tasks import ASSIGNMENTS, cases_module, solution_text, tasks_of
 
 NAME_FILE = "assignment.txt"
@@ -128,16 +129,29 @@ def _reports(file: Path, name: str | None, seed: int, seconds: float) -> Iterato
     for task in tasks_of(_known(name or _read(file.with_name(NAME_FILE)).strip())).values():
         if not report.get("unloaded"):  # a file that cannot be run fails every part alike
             suite = task.suite(seed) | {"library": earlier}
-            report = child.check(source, suite, seconds, file.parent, replace=failed)
-            if report["passed"] < report["total"]:
-                if failed:  # it may rely on a sign or a default that their helper has, and ours lacks
-                    as_written = child.check(source, suite, seconds, file.parent)
-                    report = max(report, as_written, key=lambda each: each["passed"])
-                failed.append(task.name)  # even if it passes as written, since it breaks beside our helpers
-                if CHANGED in report.get("message", ""):  # a helper that passed may be the one at fault
+            first, *others = _attempts(partial(child.check, source, suite, seconds, file.parent), failed)
+            report = max([first, *others], key=lambda each: each["passed"])
+            if first["passed"] < first["total"]:
+                failed.append(
+                    task.name
+                )  # even if it passes beside their helpers, since it breaks beside ours
+                if report.get("changed"):  # a helper that passed may be the one at fault
                     failed += task.uses
         earlier += task.solution
         yield task.name, task.points, report
+
+
+def _attempts(check: Callable[..., Report], failed: list[str]) -> Iterator[Report]:
+    """With our versions of the failed helpers, then each mixture of ours and theirs, until it passes.
+
+    A part may rely on a sign or a default that one of their helpers has, and still need another put right.
+    """
+    mixtures = [set(failed)]
+    for ours in mixtures:
+        yield (report := check(replace=sorted(ours)))
+        if report["passed"] == report["total"]:
+            return
+        mixtures += [ours - {name} for name in report.get("borrowed", ()) if ours - {name} not in mixtures]
 
 
 def _read(file: Path) -> str:

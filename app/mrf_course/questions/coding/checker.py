@@ -27,6 +27,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -39,7 +40,6 @@ DRAWS = 3000  # of a sampler, on each case
 FALSE_ALARM = 1e-6  # the most often that a right sampler fails a suite
 MAX_PRINTED, MAX_SHOWN = 1_000_000, 2000  # characters from one call
 MAX_MEMORY = 2**31
-CHANGED = "The call also changed"
 _ITEM = "has an item that "
 
 Report = dict[str, Any]  # texts for the student, and how many cases `passed` of the `total`
@@ -50,9 +50,9 @@ class Halt(BaseException):
 
 
 class Fault(Exception):
-    def __init__(self, message: str, line: int = 0) -> None:
+    def __init__(self, message: str, line: int = 0, changed: str = "") -> None:
         super().__init__(f"Line {line}: {message}" if line else message)
-        self.line = line
+        self.line, self.changed = line, changed  # the name of an input that the call overwrote
 
 
 class Missing(Fault):
@@ -106,6 +106,7 @@ class Program:
     def __init__(self, seconds: float = math.inf) -> None:
         self.seconds, self.deadline = seconds, time.monotonic() + seconds
         self.printed, self.line, self.halted = _Printed(), 0, False
+        self.borrowed: set[str] = set()  # the replacements that it has called
 
     def load(self, source: str, name: str, library: str, replace: tuple[str, ...] = ()) -> "Program":
         """The library's functions stand in for those that are missing, and for those to `replace`."""
@@ -127,7 +128,7 @@ class Program:
         for each, theirs in [(each, names.get(each)) for each in replace if each in lent]:
             for home in (names, *homes):  # the work may be split into several files
                 if home.get(each) is theirs:
-                    home[each] = lent[each]
+                    home[each] = partial(self._borrow, lent[each])
         self.function = names[name]
         return self
 
@@ -154,6 +155,10 @@ class Program:
             if isinstance(error, RecursionError):
                 lines = lines[:-1]  # the last call may have got no further than its first line
             raise Fault(_explained(error), lines[-1] if lines else 0) from None
+
+    def _borrow(self, function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+        self.borrowed.add(function.__name__)
+        return function(*given, **named)
 
     def _tick(self) -> bool:
         if time.monotonic() > self.deadline:
@@ -218,6 +223,8 @@ def difference(got: Any, expected: Any, tolerance: float) -> str:
         return "" if np.array_equal(got, expected) else "is not the expected one."
     if (numbers := _numbers(got)) is None:
         return f"should be {'an array of numbers' if np.ndim(expected) else 'a number'}."
+    if numbers.size == np.size(expected) == 0:  # as from an empty list, which cannot know its shape
+        return ""
     if numbers.shape != np.shape(expected):
         wanted = f"have shape {np.shape(expected)}" if np.ndim(expected) else "be one number"
         return f"has shape {numbers.shape}, and should {wanted}."
@@ -395,9 +402,10 @@ class Checker:
             state = bool(program.given) and id(program.given[0]) in (id(outcome.value), *returned)
             names = inspect.signature(self.right.function).parameters
             inputs = list(zip(names, program.given, case.arguments, strict=False))[state:]
-            if changed := [name for name, now, before in inputs if shown(now) != shown(before)]:
-                fault += f" {CHANGED} {changed[-1]}. Does a function change it with += or *=?"
-            raise Fault(f"The result {fault}", program.line)
+            changed = next((name for name, now, before in inputs[::-1] if shown(now) != shown(before)), "")
+            if changed:
+                fault += f" The call also changed {changed}. Does a function change it with += or *=?"
+            raise Fault(f"The result {fault}", program.line, changed)
 
     def _sample(self, program: Program, case: Case, outcome: Outcome) -> None:
         assert case.law
@@ -456,7 +464,7 @@ def _size(value: Any) -> int:
 
 
 def _told(fault: Any) -> Report:
-    return {"message": str(fault), "line": fault.line}
+    return {"message": str(fault), "line": fault.line, "changed": fault.changed}
 
 
 def respond(job: dict[str, Any], show: Callable[[str], object] = print) -> Report:
@@ -476,7 +484,8 @@ def _respond(checker: Checker, job: dict[str, Any], show: Callable[[str], object
         return _told(fault) | report | {"passed": 0, "total": len(checker.cases)}
     if job["action"] == "draw":
         return checker.draw(program, show)
-    return checker.run(program) if job["action"] == "run" else checker.check(program)
+    report = checker.run(program) if job["action"] == "run" else checker.check(program)
+    return report | {"borrowed": sorted(program.borrowed)} if program.borrowed else report
 
 
 def _main(path: Path) -> None:

@@ -19,7 +19,8 @@ _OVERFLOW = "It leaves logarithms, and exp overflows. Use np.logaddexp.reduce, o
 def _sentences(rng: Rng) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The last has large scores, and too many taggings to list."""
     for words, tags in ((1, 2), (2, 2), (2, 2), (3, 2), (3, 3), (4, 3), (6, 2), (8, 4), (24, 3)):
-        yield tenths(rng, (words, tags), 2) + 300 * (words > 20), tenths(rng, (tags, tags), 2)
+        large = np.resize([900, 300, -900], (words, 1)) * (words > 20)
+        yield (tenths(rng, (words, tags), 2) + large).round(1), tenths(rng, (tags, tags), 2)
 
 
 def _model(scores: np.ndarray, transitions: np.ndarray) -> "mrf.Model":
@@ -78,8 +79,7 @@ def backward(rng: Rng) -> Cases:
 @task(20)
 def marginals(rng: Rng) -> Cases:
     for scores, transitions in _sentences(rng):
-        if len(scores) > 1:
-            yield (scores, transitions), _marginals(scores, transitions)
+        yield (scores, transitions), _marginals(scores, transitions)
 
 
 @mistake(
@@ -93,11 +93,10 @@ def marginals(rng: Rng) -> Cases:
 @task(20)
 def gradient(rng: Rng) -> Cases:
     for scores, transitions in _sentences(rng):
-        if len(scores) > 1:
-            tags = rng.integers(len(transitions), size=len(scores))
-            singles, pairs = _marginals(scores, transitions)
-            seen = np.eye(len(transitions))[tags]
-            yield (scores, transitions, tags), (seen - singles, seen[:-1].T @ seen[1:] - pairs.sum(axis=0))
+        tags = rng.integers(len(transitions), size=len(scores))
+        singles, pairs = _marginals(scores, transitions)
+        seen = np.eye(len(transitions))[tags]
+        yield (scores, transitions, tags), (seen - singles, seen[:-1].T @ seen[1:] - pairs.sum(axis=0))
 
 
 @_TRANSPOSED

@@ -23,9 +23,10 @@ _State = tuple[float, ...]
 
 
 def _lattices(rng: Rng, shapes: Any = _SHAPES * 2) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
-    """No field is a whole number of tenths, so no spin is tied."""
+    """No field is a whole number of tenths, so no spin is tied. With six or nine spins, J is negative."""
     for shape in shapes:
-        yield rng.choice([-1, 1], shape), (tenths(rng, shape, 1) + 0.05).round(2), rng.integers(6, 13) / 10
+        spins, field = rng.choice([-1, 1], shape), (tenths(rng, shape, 1) + 0.05).round(2)
+        yield spins, field, rng.integers(6, 13) / (-10 if spins.size in (6, 9) else 10)
 
 
 def _model(field: np.ndarray, coupling: float) -> "mrf.Model":
@@ -159,8 +160,9 @@ def metropolis_sweep(rng: Rng) -> Cases:
 )
 @task(20)
 def posterior(rng: Rng) -> Cases:
-    for row, burn_in, sweeps in (([1, -1], 0, 2), ([1, -1], 2, 1), ([-1, 1, 1], 1, 2)):
-        noisy, flip, coupling = rng.choice([-1, 1]) * np.array([row]), rng.integers(4, 7) / 20, 1.2
+    chains = (([1, -1], 1.2, 0, 2), ([1, -1], 1.2, 2, 1), ([-1, 1, 1], 1.2, 1, 2), ([1, 1], -0.7, 1, 4))
+    for row, coupling, burn_in, sweeps in chains:
+        noisy, flip = rng.choice([-1, 1]) * np.array([row]), rng.integers(4, 7) / 20
         energy_of = _energies(noisy * math.log((1 - flip) / flip) / 2, coupling)
         paths: dict[tuple[_State, ...], float] = {(tuple(noisy.flat),): 1.0}
         for _ in range(burn_in + sweeps):

@@ -94,6 +94,7 @@ def min_fill(rng: Rng) -> Cases:
     from mrf_core.elimination.steps import eliminate as steps_of
 
     grids = [(rng.permutation(list(_LETTERS[: 3 * n])), grid_edges(3, n)) for n in (2, 3, 3, 4)]
+    grids.append((_LETTERS, grid_edges(3, 3) + grid_edges(2, 3)))  # some pairs share two scopes
     for scopes in (*_MODELS, *(" ".join(names[i] + names[j] for i, j in edges) for names, edges in grids)):
         model, order = model_of(_factors(rng, scopes, 2)), ""
         while left := [name for name in model.variables if name not in order]:
@@ -121,6 +122,8 @@ def eliminate(rng: Rng) -> Cases:
             yield (factors, names[kept:]), _summed(factors, "".join(sorted(names[:kept])))
     chain = _factors(rng, " ".join(_LETTERS[i : i + 2] for i in range(39)), 2)
     yield (chain, _LETTERS[:39]), _summed(chain, _LETTERS[39])
+    star = _factors(rng, " ".join("A" + leaf for leaf in _LETTERS[1:40]), 2)  # too large with its hub first
+    yield (star, _LETTERS[2:40] + "A"), _summed(star, "B")
     # A part that sums to a constant, and a last factor that no product puts in order.
     for scopes, order, left in (("A B", "A", "B"), ("AB DC", "BA", "CD"), ("BA", "", "AB")):
         factors = _factors(rng, scopes)

@@ -103,10 +103,12 @@ def pseudo_gradient(rng: Rng) -> Cases:
 @mistake("The couplings are never updated.", {"W + rate * dW / 2": "W"})
 @task(25, tolerance=0.01)
 def fit(rng: Rng) -> Cases:
-    for couplings, biases, _ in list(_problems(rng))[2:]:
+    """In the last, the biases are right from the start, while the couplings have far to go."""
+    for couplings, biases, *_ in (*list(_problems(rng))[2:], (0.6 * (1 - np.eye(5)), np.zeros(5))):
         model = _model(couplings, biases)
         every = list(product((0, 1), repeat=len(biases)))  # so that the maximum is finite
         rows = np.vstack([every, mrf.exact(model).sample(3 * len(every), seed=rng)])
+        rows = rows if biases.any() else np.vstack([rows, 1 - rows])
         joint = _log_joint(mrf.fit(model, rows, method="pseudo-likelihood"))
         yield (2 * rows - 1,), _moments(joint / joint.size)
 

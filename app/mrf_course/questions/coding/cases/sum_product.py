@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from ..tasks import Cases, Rng, mistake, task
 from .models import Factors, model_of, potentials, shares, tenths
 
 _ECHO = "The message includes what its receiver said. Leave that out, or the evidence is counted twice."
+_FAR = list(pairwise(range(14)))  # a chain that no schedule crosses both ways in a few rounds
 _UNSCALED = mistake(
     "The message is not normalised. Divide it by its sum.", {"message / message.sum()": "message"}
 )
@@ -66,6 +68,11 @@ def beliefs(rng: Rng) -> Cases:
         named = [tuple(map(int, scope)) for scope in scopes.split()]
         factors = [(scope, potentials(rng, sizes[list(scope)])) for scope in named]
         yield (sizes.tolist(), factors, 40), _settled(factors)
+    chain = [
+        ((0,), np.array([1.0, 9.0])),
+        *((pair, potentials(rng, (2, 2)) + 300 * np.eye(2)) for pair in _FAR),
+    ]
+    yield ([2] * 14, chain, 40), _settled(chain)
 
 
 @mistake(_ECHO, {"np.delete(halves, i)": "halves"})
@@ -79,7 +86,8 @@ def beliefs(rng: Rng) -> Cases:
 )
 @task(15)
 def parity_messages(rng: Rng) -> Cases:
-    for ratios in (*(tenths(rng, size, 3) for size in (2, 3, 3, 4, 5, 6)), np.array([1.5, 0, -2, 1])):
+    fixed = np.array([1.5, 0, -2, 1]), np.array([9.0, -9])
+    for ratios in (*(tenths(rng, size, 3) for size in (2, 3, 3, 4, 5, 6)), *fixed):
         model = model_of(_code([list(range(len(ratios)))], ratios))
         both = mrf.exact(model).marginals.array
         yield (ratios,), np.log(both[:, 0] / both[:, 1]) - ratios
@@ -94,9 +102,10 @@ def parity_messages(rng: Rng) -> Cases:
 )
 @task(25, tolerance=1e-3)
 def decode(rng: Rng) -> Cases:
-    for written in ("01", "012", "012 23", "012 234", "013 124 256", "0123 345 167", "013 124 205"):
-        checks = [list(map(int, check)) for check in written.split()]
-        channel = tenths(rng, int(max(written)) + 1, 2)
+    codes = ("01", "012", "012 23", "012 234", "013 124 256", "0123 345 167", "013 124 205")
+    for scopes in (*(code.split() for code in codes), _FAR):
+        checks = [list(map(int, check)) for check in scopes]
+        channel = tenths(rng, max(map(max, checks)) + 1, 0.5 if scopes is _FAR else 2)
         both = np.array(_settled(_code(checks, channel)))
         yield (checks, channel, 40), np.log(both[:, 0] / both[:, 1])
 

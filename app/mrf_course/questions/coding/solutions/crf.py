@@ -59,7 +59,7 @@ def marginals(scores, transitions):
     """The probabilities of each word's tag, and of neighbouring tags.
 
     Return two arrays, of shapes (n, K) and (n - 1, K, K). In the second,
-    [t, j, k] is for tag j at word t and tag k at word t + 1.
+    [t, j, k] is for tag j at word t and tag k at word t + 1. n may be 1.
     """
     alpha = forward(scores, transitions)
     beta = backward(scores, transitions)
@@ -69,7 +69,10 @@ def marginals(scores, transitions):
 
 
 def gradient(scores, transitions, tags):
-    """The gradients of ln P(tags) by scores and by transitions."""
+    """The gradients of ln P(tags) by scores and by transitions.
+
+    The sentence may be a single word.
+    """
     singles, pairs = marginals(scores, transitions)
     counts = np.zeros(transitions.shape)
     np.add.at(counts, (tags[:-1], tags[1:]), 1)

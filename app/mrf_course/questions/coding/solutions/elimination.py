@@ -90,7 +90,7 @@ def min_fill(scopes):
 
 
 def eliminate(factors, order):
-    """Sum the variables of order out of the product of the factors.
+    """Sum the variables of order, in turn, out of the factors' product.
 
     Return one factor, not normalised, with its scope in sorted order.
     Some models are far too large to multiply out first.
