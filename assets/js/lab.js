@@ -15,7 +15,7 @@ export class Lab {
   slot = crypto.getRandomValues(new Uint32Array(3)).join("-");
   moves = new Moves();
   /** What it takes to resume the lab, or failing that to open its like and say what is missing. */
-  memory = { token: "", link: "", notInLink: "", holdsWork: false };
+  memory = { token: "", link: "", notInLink: "", holdsWork: false, byHand: false };
   #send = null;
   #wanted = false;
   #open = false; // the host has sent a frame on this connection
@@ -99,6 +99,7 @@ export class Lab {
     if (this.#failed) return;
     this.want();
     this.element.ariaBusy = "true";
+    if (move.action && !move.pointing && !options?.pressed) this.memory.byHand = true; // drawn, typed or uploaded
     this.moves.add(move, options);
   }
 
@@ -131,6 +132,7 @@ export class Lab {
     this.notice.follow(frame, this.moves.answered(frame.seen));
     if (frame.token) this.#opened(frame.token);
     for (const key of Object.keys(this.memory)) this.memory[key] = frame[key] ?? this.memory[key];
+    if (this.answered && !this.memory.notInLink) this.memory.byHand = false; // the link has it all
     for (const item of frame.items) "part" in item ? this.#parts.take(item) : handleReply(this, item);
     this.follow(frame);
     if (this.answered) for (const then of this.#whenAnswered.splice(0)) then();

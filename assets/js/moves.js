@@ -13,6 +13,20 @@ export class Moves {
     return this.#queue.length > 0;
   }
 
+  get holdsFile() {
+    return this.#queue.some(({ loading, bytes }) => loading || bytes);
+  }
+
+  /** The unanswered moves as plain data, for `restore` on a later page. A file is too large to keep. */
+  get record() {
+    const kept = this.#queue.filter(({ move, loading, bytes }) => !(move.pointing || loading || bytes));
+    return { count: this.#count, queue: kept.map(({ move, source, count }) => ({ move, source, count })) };
+  }
+
+  restore({ count, queue }) {
+    [this.#count, this.#queue] = [count, [...queue]];
+  }
+
   /** Whether the last move came from this source, and has yet to be answered. */
   endsWith(source) {
     return this.#queue.at(-1)?.source === source;

@@ -22,8 +22,8 @@ class PageLab extends Lab {
     if (isAlone()) element.dataset.ownSettings = inAddress((name) => !PAGE_OPTIONS.includes(name)); // a file cannot read them
     const { name, ownSettings } = element.dataset;
     // An author who edits a lab's block and reloads wants to see the edit.
-    if (earlier?.name === name && (isAlone() || earlier.ownSettings === ownSettings)) this.memory = earlier.memory;
-    if (this.memory.holdsWork) this.want();
+    if (earlier?.name === name && (isAlone() || earlier.ownSettings === ownSettings)) this.#resume(earlier);
+    if (this.memory.holdsWork || !this.answered) this.want();
     element.classList.toggle("other-settings", this.memory.holdsWork || ownSettings !== drawnFor);
 
     this.takeBack = element.querySelector(".take-back");
@@ -44,9 +44,21 @@ class PageLab extends Lab {
     this.#pointLinks();
   }
 
+  #resume({ memory, slot, moves }) {
+    this.memory = memory;
+    if (!moves?.queue.length) return;
+    this.slot = slot; // by which the host knows any of these moves that did reach it
+    this.moves.restore(moves);
+  }
+
+  move(move, options) {
+    super.move(move, options);
+    saveSoon();
+  }
+
   get record() {
     const { name, ownSettings } = this.element.dataset;
-    return { name, ownSettings, memory: this.memory };
+    return { name, ownSettings, memory: this.memory, slot: this.slot, moves: this.moves.record };
   }
 
   address(...options) {

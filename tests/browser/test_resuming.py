@@ -82,6 +82,27 @@ def test_the_browser_asks_before_moves_made_offline_are_left_behind(new_reader, 
     forgive_the_network(reader)
 
 
+@pytest.mark.parametrize("arrives", [False, True])
+def test_a_move_that_was_never_answered_is_made_once_after_a_reload(reader, arrives):
+    silent, swallowed = [], []
+
+    def between(socket):
+        far = socket.connect_to_server()
+        socket.on_message(lambda packet: far.send(packet) if arrives or not silent else None)
+        far.on_message(lambda packet: swallowed.append(packet) if silent else socket.send(packet))
+
+    reader.page.route_web_socket("**/labs", between)
+    lab = reader.open_lab("explorer").press("D=0")
+    silent.append(True)
+    lab.root.get_by_role("button", name="B=0").click()
+    while arrives and not any(len(packet) > 100 for packet in swallowed):
+        reader.page.wait_for_timeout(20)
+    reader.page.once("framenavigated", lambda _: silent.clear())
+    reader.page.reload()
+    assert reader.lab().readout("State") == "11111"
+    assert lab.press("A=1").readout("State") == "01111"
+
+
 def test_a_socket_that_fails_as_the_page_loads_is_tried_again(reader):
     attempts = []
 

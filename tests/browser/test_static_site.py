@@ -215,6 +215,17 @@ def test_a_picture_goes_in_and_comes_out(reader):
         assert np.array_equal(np.asarray(image.convert("L")), pixels)
 
 
+def test_the_browser_asks_before_a_drawing_is_lost_and_not_before_a_run_is(visit):
+    reader, asked = visit(), []
+    reader.page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    reader.open_lab("ising").press("Step")
+    lab = reader.open_lab("denoising")
+    assert not asked
+    lab.stroke((0.2, 0.2), (0.6, 0.6))
+    reader.follow(page="glossary").reload()
+    assert asked == ["beforeunload"]
+
+
 def test_a_link_of_the_servers_leads_to_its_twin(visit):
     reader = visit()
     reader.page.add_init_script("delete window.Worker")  # these need no Python

@@ -13,6 +13,7 @@ const MEMORY = 180_000; // milliseconds
 
 const status = document.querySelector("#python");
 const asked = new Map();
+const memories = new Map(); // of each lab that the worker holds, on this page or an earlier one
 let worker = null;
 let ready = false;
 let refusal = ""; // why no lab can run
@@ -68,7 +69,9 @@ function hear(news) {
   asked.get(news.asked)?.resolve(news.reply);
   asked.delete(news.asked);
   const frame = news.packet && decode(news.packet);
-  if (frame) labs.find(({ slot }) => slot === frame.slot)?.receive(frame);
+  const lab = frame && labs.find(({ slot }) => slot === frame.slot);
+  lab?.receive(frame);
+  if (lab) memories.set(lab.memory.token, lab.memory);
 }
 
 const onFailure = (why) => (ready ? restart(why) : giveUp(why));
@@ -77,6 +80,7 @@ function stop() {
   if (!worker) return;
   worker.onmessage = worker.onerror = null;
   worker.terminate();
+  memories.clear();
 }
 
 /** What the worker was doing may be what stopped it, so that is tried `again` only after a first silence. */
@@ -112,6 +116,11 @@ status.querySelector("button").onclick = () => {
   restarts = []; // the reader may stop as often as they like
   restart("The work was stopped.");
 };
+
+// The worker ends with the document, and with it all that no link carries.
+addEventListener("beforeunload", (event) => {
+  if ([...memories.values()].some(({ byHand }) => byHand)) event.preventDefault();
+});
 
 start();
 onPage(connect);

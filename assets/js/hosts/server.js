@@ -73,9 +73,9 @@ function retry(message) {
   after(0.5 + 1.5 * Math.random(), connect);
 }
 
-// The banner promises that changes will take effect, and only this page holds them.
+// The banner promises that changes will take effect, which takes this page. No later one can send a file again.
 addEventListener("beforeunload", (event) => {
-  if (!banner.hidden && labs.some((lab) => !lab.answered)) event.preventDefault();
+  if (labs.some((lab) => (banner.hidden ? lab.moves.holdsFile : !lab.answered))) event.preventDefault();
 });
 addEventListener("pagehide", disconnect);
 addEventListener("pageshow", ({ persisted }) => persisted && connect());
