@@ -30,11 +30,11 @@ class CodeQuestion extends HTMLElement {
       stop: () => this.#run.abort(),
       indent: () => editor.shift(true),
       outdent: () => editor.shift(false),
-      restart: (clicks) => clicks < 2 && this.#restart(),
+      restart: () => this.#restart(),
       download: () => this.#download().catch((error) => this.#say(error.message)),
     };
     const on = (type, listener) => form.addEventListener(type, listener, { signal });
-    on("click", ({ target, detail }) => actions[target.dataset.code]?.(detail));
+    on("click", ({ target }) => actions[target.dataset.code]?.());
     on("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && actions.run());
     on("input", () => this.#keep());
     on("submit", (event) => {

@@ -20,15 +20,14 @@ export function listenToInputs(lab) {
     if (action) lab.move(callOf(field, valueIn(field)), { source: action + field.dataset.arguments });
     else if (setting) lab.move({ settings: String(new URLSearchParams({ [setting]: valueIn(field) })) }, { source: setting, merge });
   };
-  // The rest of a double click lands on whatever has taken the first one's place, and a press may come before
-  // the page shows the last one's effect. Neither is a second decision.
+  // A press may come before the page shows the last one's effect. That is no second decision.
   const press = (event) => {
     const element = event.target.closest("[data-action], [data-settings]");
     if (!element || isField(element) || element.ariaDisabled === "true") return false;
     const move = element.dataset.action ? callOf(element) : { settings: element.dataset.settings };
     const source = JSON.stringify(move);
     const once = element.matches("button:not([data-repeats])");
-    if (!(once && (event.detail > 1 || lab.moves.endsWith(source)))) lab.move(move, { source });
+    if (!(once && lab.moves.endsWith(source))) lab.move(move, { source, pressed: true });
     return true;
   };
 
@@ -47,7 +46,7 @@ export function listenToInputs(lab) {
   root.addEventListener("click", (event) => {
     if (root.wasDragged || press(event)) return;
     const { blank } = event.target.dataset;
-    if (blank && event.detail < 2) lab.move({ action: blank, arguments: unitPoint(event.target, event) });
+    if (blank) lab.move({ action: blank, arguments: unitPoint(event.target, event) });
   });
   root.addEventListener("keydown", (event) => {
     const { key, target } = event;

@@ -15,8 +15,7 @@ export function listenToQuestions(root, signal) {
     submit(event.target, event.submitter);
   });
   on("input", "form.question input", ({ target }) => clearVerdict(target.form));
-  // The second half of a double click on Commit may land on this button.
-  on("click", "form.question .reveal", ({ target, detail }) => detail < 2 && reveal(target.form));
+  on("click", "form.question .reveal", ({ target }) => reveal(target.form));
   // One try is one try in every tab, and another tab may give it back.
   const followOtherTabs = () => {
     forms(":not([aria-busy]):has(.question-submit:not([hidden]))").filter(allowsOneTry).forEach(restore);

@@ -16,8 +16,6 @@ class Quiz extends HTMLElement {
     const { signal } = (this.#connection = new AbortController());
     this.forms = [...this.querySelectorAll("form.question")];
     const press = (event) => {
-      // The second half of a double click on Next lands on the page that it turned to, maybe on Start over.
-      if (event.detail > 1 && event.target.closest("a, button")) return event.preventDefault();
       const { page, turn, retry } = event.target.closest("button")?.dataset ?? {};
       if (retry) this.#retry(retry === "all");
       else if (page || turn) this.#turnTo(page ? Number(page) : this.#page + Number(turn));

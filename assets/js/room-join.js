@@ -47,16 +47,6 @@ onSubmit("#join", async (typed) => {
   dispatchEvent(new Event("mrf:room"));
   document.querySelector("#joined h1").focus();
 });
-// The second half of a double click on Join lands on whatever has taken its place, which may hand the device over.
-document.querySelector("#joined .actions").addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2) return;
-    event.preventDefault();
-    event.stopPropagation();
-  },
-  { capture: true },
-);
 onClick("#follow", follow);
 onClick("#leave", leave);
 onClick("#hand-over", handOver);

@@ -81,7 +81,5 @@ if (find("#asked")) {
   const putUp = () => attempt(() => call("PUT", `teach/rooms/${room}`, { question: asked }));
   addEventListener("pageshow", ({ persisted }) => persisted && putUp());
   putUp();
-  // The second half of a double click lands on the next page, maybe on Reveal.
-  find(".actions").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
 }
 if (find("#live")) keepFresh(find("#live"));

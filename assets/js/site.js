@@ -1,8 +1,11 @@
 // The page around the lessons: maths, the theme switch, the chapter menu, and the way to a term.
 
+import { ignoreSecondClicks } from "./clicks.js";
 import { typeset } from "./maths.js";
 import { onPage, remember } from "./page.js";
 import { keep } from "./storage.js";
+
+ignoreSecondClicks(document);
 
 document.querySelector("#theme")?.addEventListener("click", () => {
   const root = document.documentElement;

@@ -78,7 +78,7 @@ export function listenToStrokes(lab, picture) {
   pad.addEventListener("pointercancel", cancel);
   pad.addEventListener("blur", lift);
   const pressHere = () => lab.move({ action: press, arguments: inPixels() }, { source: press });
-  pad.addEventListener("click", ({ detail }) => press && detail < 2 && pressHere());
+  pad.addEventListener("click", () => press && pressHere());
   pad.addEventListener("keydown", (event) => {
     if (ARROWS[event.key]) {
       const steps = [canvas.width, canvas.height].map((size) => Math.max(event.shiftKey ? 0 : 0.025, 1 / size));

@@ -107,7 +107,9 @@ class CodeQuestion(Question):
 
 
 def _button(action: str, label: str, hidden: bool = False) -> h.Node:
-    return h.button(type="button", data_code=action, hidden=hidden)[label]
+    return h.button(
+        type="button", data_code=action, data_repeats=action in ("indent", "outdent"), hidden=hidden
+    )[label]
 
 
 def _own_suite(fields: Fields) -> dict[str, Any]:

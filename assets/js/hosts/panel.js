@@ -1,5 +1,6 @@
 // A Panel component as a host: packets travel as text on the component's own connection, be it a server's or a notebook's.
 
+import { ignoreSecondClicks } from "../clicks.js";
 import { Lab } from "../lab.js";
 import { decode } from "../packets.js";
 import { listenToQuestions } from "../questions-listen.js";
@@ -20,6 +21,7 @@ export function show(model, el, view, styles) {
       waiting.set(asked, resolve);
       model.send_msg({ asked, fields });
     });
+  ignoreSecondClicks(el);
   listenToQuestions(el);
   model.on("msg:custom", ({ packet, asked, reply }) => {
     waiting.get(asked)?.(reply);
