@@ -289,12 +289,14 @@ def test_a_double_click_on_next_turns_one_page(reader):
 def test_an_own_quiz_scores_a_prediction_and_follows_a_corrected_key(reader, folder, request):
     def write_quiz(key):
         blocks = ["id: a\npredict: true\nanswer: 2", f"id: b\ngraph: A-B\nanswer: {key}"]
-        file.write_text("".join(f"```question\nprompt: Which?\n{each}\n```\n" for each in blocks))
+        questions = "".join(f"```question\nprompt: Which?\n{each}\n```\n" for each in blocks)
+        file.write_text(f"# Week 3\n{questions}")
 
     file = folder / "_quiz.md"
     request.addfinalizer(file.unlink)
     write_quiz("none")
     quiz = reader.open_lab("quiz").root
+    expect(quiz.locator(".lab-title")).to_have_text("Week 3")
     form, tally = quiz.locator("form:visible"), quiz.locator(".quiz-tally")
     form.get_by_label("Your answer").press_sequentially("two\n")
     expect(form).to_contain_text("not a number")

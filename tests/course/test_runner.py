@@ -129,6 +129,12 @@ def test_a_drawing_or_an_order_comes_back_after_a_preset(name, move, preset):
     assert work() == own
 
 
+def test_an_untouched_default_order_is_not_the_readers_own():
+    session = LabSession("elimination", {"order": "AC"})
+    session.apply([Move(action="choose", arguments=["star"])])
+    assert not session.frame().header["displaced"]
+
+
 def test_phrases_pressed_in_order_keep_the_run():
     session = LabSession("explorer", {"temperature": "2"})
     session.apply([Move(phrase=["temperature=2", "running=true"])])

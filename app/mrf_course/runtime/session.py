@@ -156,9 +156,9 @@ class LabSession:
         elif move.take_back:
             self._take_back()
         else:
-            self.edited |= not move.pointing
             if move.action == "choose":
                 self._set_handmade_aside()
+            self.edited |= not move.pointing
             if move.action:
                 return self.state.perform(move.action, move.arguments)
             self.state.change(parse_settings(type(self.state), settings_in(move.settings)))
@@ -185,7 +185,8 @@ class LabSession:
 
     def _set_handmade_aside(self) -> None:
         """One arrow key on a list of presets would otherwise lose it."""
-        if len(work := getattr(self.state, self.state.handmade, "")):
+        work, default = (getattr(each, self.state.handmade, "") for each in (self.state, type(self.state)))
+        if len(work) and (self.edited or str(work) != str(default)):
             self._displaced, self._displaced_edited = open_lab(type(self.state), settings_in(self.link)), True
             setattr(self._displaced, self.state.handmade, work)
             self._displaced.reset()

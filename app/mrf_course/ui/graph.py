@@ -11,6 +11,7 @@ import htpy as h
 from .readouts import tone_style
 
 Point = tuple[float, float]
+_HALF_LETTER, _LINE = 3.6, 14  # of a note
 _STEPS_ASIDE = sorted(product(range(64, -65, -8), repeat=2), key=lambda step: math.hypot(*step))
 
 
@@ -27,6 +28,7 @@ class Node:
     square: bool = False  # a factor, a clique or an observed variable
     faded: bool = False
     note: str = ""  # small text beneath
+    short_note: str | None = None  # in its place, where there is no room for it
     description: str = ""  # for screen readers, after the label
     click: Mapping[str, str] = field(default_factory=dict)  # `on(...)`, or other attributes of a button
     drag: str = ""  # an action, called with (name, x, y) while it is dragged or moved by arrow keys
@@ -100,6 +102,11 @@ def graph(
         bow = 0 if edge.arrow else _bow(start, end, places.values(), canvas.place((0.5, 0.5)), radius)
         return _edge(edge, start, end, bow, radius, boxes.get(edge.end))
 
+    def note(node: Node) -> str:
+        if node.short_note is None or _note_fits(node, nodes, places, radius, canvas.width):
+            return node.note
+        return node.short_note
+
     return h.svg(
         ".graph",
         viewBox=f"0 0 {size[0]} {size[1]}",
@@ -113,7 +120,7 @@ def graph(
         h.g[
             map(wire, edges), (_spokes(square, at, places, radius) for square, at in placed if square.joined)
         ],
-        h.g[(_node(node, places[node.name], radius) for node in nodes)],
+        h.g[(_node(node, places[node.name], radius, note(node)) for node in nodes)],
         h.g[(_square(square, at) for square, at in placed), over and over(canvas)],
     ]
 
@@ -211,7 +218,20 @@ def _half_width(node: Node, radius: float) -> float:
     return max(radius, 0.26 * radius * len(_label(node)) + 6)
 
 
-def _node(node: Node, at: Point, radius: float) -> h.Node:
+def _note_fits(
+    node: Node, nodes: Sequence[Node], places: Mapping[Hashable, Point], radius: float, width: float
+) -> bool:
+    """Whether it stays in the drawing, and meets no other node or note."""
+    (x, y), half = places[node.name], _HALF_LETTER * len(node.note)
+    others = ((*places[each.name], _HALF_LETTER * len(each.note)) for each in nodes if each is not node)
+    return half <= x <= width - half and not any(
+        (abs(x - u) < half + radius and abs(y + radius + _LINE - v) < radius + _LINE / 2)
+        or (other and abs(x - u) < half + other and abs(y - v) < _LINE)
+        for u, v, other in others
+    )
+
+
+def _node(node: Node, at: Point, radius: float, note: str) -> h.Node:
     label, half_width = _label(node), _half_width(node, radius)
     fill = node.fill and f"--fill:var(--{node.fill});--on-fill:var(--on-{node.fill}, var(--surface))"
     box = {"x": str(-half_width), "y": str(-radius), "width": str(2 * half_width), "height": str(2 * radius)}
@@ -233,7 +253,7 @@ def _node(node: Node, at: Point, radius: float) -> h.Node:
         node.share is not None and h.circle(".share", arc, stroke_dasharray=f"{node.share:.3f} 1"),
         h.text(".name", style=f"--fit:{max(0.55, 3.6 / len(label)):.2f}" if crowded else None)[label],
     ]
-    return h.g[shape, _note(node.note, (at[0], at[1] + radius + 14))]
+    return h.g[shape, _note(note, (at[0], at[1] + radius + _LINE))]
 
 
 def _note(text: str, at: Point) -> h.Node:

@@ -1,7 +1,6 @@
 """The drawing as a graph, with an edge for each pair that shares a factor, or as its factor graph."""
 
-from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations
 
 import htpy as h
 
@@ -10,7 +9,6 @@ from ...experiment.drawing import DRAWN_WHOLE
 from .state import BuilderState
 
 _MOST_NEIGHBOURS, _MOST_SQUARES, _LONGEST_LABEL = 14, 150, 6
-_SIZE = 410, 320
 
 
 def is_whole(state: BuilderState) -> bool:
@@ -44,14 +42,11 @@ def picture(state: BuilderState) -> h.Node:
         click, chosen = ui.on("select_factor", index), index == state.factor
         return ui.Square(shown[index], _named(state, index), chosen=chosen, joined=bipartite, click=click)
 
-    nodes = [_node(state, index, at, names=True) for index, at in places.items()]
-    for place in _cramped(nodes, radius):
-        nodes[place] = _node(state, list(places)[place], nodes[place].at, names=False)
     graph = ui.graph(
-        nodes if len(nodes) <= 20 else [replace(node, note="") for node in nodes],
+        [_node(state, index, at, noted=len(places) <= 20) for index, at in places.items()],
         [edge(a, b) for a, b in pairs],
         label="The model's factor graph" if bipartite else "The model's graph",
-        size=_SIZE,
+        size=(410, 320),
         radius=radius,
         squares=[square(index) for index in squares[:_MOST_SQUARES]],
         on_blank="add_variable" if is_whole(state) else "",
@@ -75,20 +70,7 @@ def _places(state: BuilderState) -> dict[int, ui.Point]:
     return {centre: (0.5, 0.5), **ui.ring_positions(ring)}
 
 
-def _cramped(nodes: list[ui.Node], radius: float) -> set[int]:
-    """The nodes whose notes would leave the drawing, or meet another node or its note."""
-    canvas = ui.Canvas(*_SIZE, margin=radius + 20)
-    boxes = [(*canvas.place(node.at), 3.6 * len(node.note)) for node in nodes]  # half the note's width
-    return {
-        place
-        for (place, (x, y, half)), (_, (u, v, other)) in permutations(enumerate(boxes), 2)
-        if not half <= x <= canvas.width - half
-        or (abs(x - u) < half + radius and abs(y + radius + 14 - v) < radius + 7)
-        or (other and abs(x - u) < half + other and abs(y - v) < 14)
-    }
-
-
-def _node(state: BuilderState, index: int, at: ui.Point, names: bool) -> ui.Node:
+def _node(state: BuilderState, index: int, at: ui.Point, noted: bool) -> ui.Node:
     name, states, _, _, observed = state.drawing.variables[index]
     truth, long = state.answers.truth, len(name) > _LONGEST_LABEL
     chosen = index == state.variable if state.picked is None else index in state.picked
@@ -105,7 +87,8 @@ def _node(state: BuilderState, index: int, at: ui.Point, names: bool) -> ui.Node
         share_tone="exact",
         ring="accent" if chosen else "",
         dashed_ring=state.picked is not None,
-        note=f"{full_name} {seen}".strip() if names else seen,
+        note=f"{full_name} {seen}".strip() if noted else "",
+        short_note=seen if noted and long else None,
         description=", ".join(filter(None, (full_name, seen and f"observed {seen}"))),
         click={**ui.on("select_variable", index), "aria-pressed": str(chosen).lower()},
         drag="move" if is_whole(state) else "",
