@@ -1,6 +1,6 @@
 """The quiz has no state on the server: a reader's answers stay in their browser."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from ... import content
 from ...experiment import LabState
@@ -12,5 +12,5 @@ class _AuthorsTitle:
 
 
 class QuizState(LabState):
-    title: Any = _AuthorsTitle()
+    title: ClassVar[Any] = _AuthorsTitle()
     summary = "Questions from across the course, one at a time, with an explanation for every choice."

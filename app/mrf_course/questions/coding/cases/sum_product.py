@@ -103,9 +103,9 @@ def parity_messages(rng: Rng) -> Cases:
 @task(25, tolerance=1e-3)
 def decode(rng: Rng) -> Cases:
     codes = ("01", "012", "012 23", "012 234", "013 124 256", "0123 345 167", "013 124 205")
-    for scopes in (*(code.split() for code in codes), _FAR):
-        checks = [list(map(int, check)) for check in scopes]
-        channel = tenths(rng, max(map(max, checks)) + 1, 0.5 if scopes is _FAR else 2)
+    small = [[list(map(int, check)) for check in code.split()] for code in codes]
+    for checks in (*small, list(map(list, _FAR))):
+        channel = tenths(rng, max(map(max, checks)) + 1, 2 if checks in small else 0.5)
         both = np.array(_settled(_code(checks, channel)))
         yield (checks, channel, 40), np.log(both[:, 0] / both[:, 1])
 
