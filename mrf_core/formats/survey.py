@@ -16,7 +16,7 @@ from ..arrays import Ints
 from ..errors import Refusal
 from .files import File, read_bytes
 
-MISSING = ("", "?", "NA", "N/A", "#N/A", "NaN", "NULL")
+MISSING = ("", "?", "NA", "<NA>", "N/A", "#N/A", "NaN", "NULL")
 MAX_COLUMNS = 2000
 MAX_CELLS = 20_000_000
 MAX_DISTINCT = 1_000_000
@@ -148,6 +148,10 @@ def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Int
     numbers: dict[str, int] = defaultdict(count().__next__)
     codes, lines, named = array("i"), array("i"), len(header)
     needed = max(place for place, name in enumerate(header) if name.strip()) + 1
+    names, ordered = set(header), sorted(header)
+    titles = list(filter(None, header))
+    if len(set(titles)) < len(titles) or all(map(_NUMBER.fullmatch, titles)):
+        names = set()  # answers can then hold every name, as the ranks of numbered items do
     for line, cells in rows:
         if len(cells) != named:
             if len(cells) < needed or any(map(str.strip, cells[named:])):
@@ -158,6 +162,11 @@ def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Int
                 )
             cells = (cells + [""] * named)[:named]
         if cells != header:  # as where two files were joined
+            if cells[0] in names and sorted(cells) == ordered:
+                raise Refusal(
+                    f"Line {line:,} has the names of the columns in another order, as where two files were "
+                    "joined. Give both parts the same order, or if the line holds answers, rename a column."
+                )
             codes.extend(map(numbers.__getitem__, cells))
             lines.append(line)
         if len(codes) > MAX_CELLS or len(numbers) > MAX_DISTINCT:
@@ -182,7 +191,7 @@ def _respelt(column: Ints, answers: list[str | None], match_case: bool) -> list[
 def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
     """Answers recur in their column, and names and notes do not. Neither may pass for the other."""
     but_an_id = list(columns.items())[len(columns) > 2 :]
-    if len(columns) > 1 and all(name in map(str, cells[:_HEAD]) for name, cells in but_an_id):
+    if len(columns) > 1 and all(_is_among(name, cells[:_HEAD]) for name, cells in but_an_id):
         raise Refusal(f"Line {start} holds answers, not names. Add a line above it that names each column.")
     recurring = [cells for cells in columns.values() if 10 * len(set(cells[:_HEAD])) <= len(cells[:_HEAD])]
     if all(len(set(cells)) == 3 < len(cells) for cells in columns.values()):  # two answers each, and a stray
@@ -196,6 +205,12 @@ def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
                 "gave. If it is a note, a total or a second line of names, delete it; if it names the "
                 "columns, delete the title above it."
             )
+
+
+def _is_among(name: str, cells: list[Any]) -> bool:
+    """Whether `name` would have been read as one of `cells`, as 4.0 is as 4, and NA as a gap."""
+    is_number = _NUMBER.fullmatch(name) and _number(name) in cells
+    return bool(name in cells or is_number or (name in MISSING and None in cells))
 
 
 def _tidy(text: str) -> str:

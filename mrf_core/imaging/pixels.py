@@ -15,6 +15,8 @@ def as_picture(name: str, values: ArrayLike, *, color: bool = True) -> Floats:
         shapes = "(H, W) or (H, W, 3)" if color else "grey: (H, W)"
         raise Refusal(f"{name} has shape {pixels.shape}, but it must be {shapes}, with 1 pixel or more.")
     if not (pixels.min() >= 0 and pixels.max() <= 1):  # written this way so that NaN fails too
+        if np.isnan(pixels).any():
+            raise Refusal(f"{name} has NaN, but every pixel must lie in 0..1. Fill the gaps first.")
         raise Refusal(
             f"{name} has values from {pixels.min():g} to {pixels.max():g}, but they must lie in 0..1. "
             "Divide 8-bit values by 255, and clip noisy ones."

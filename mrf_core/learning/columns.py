@@ -99,6 +99,8 @@ def _fault(states: list[Any], cells: int, by_name: bool) -> str | None:
     """Why a column with these distinct values cannot be a variable, and what to do."""
     if len(states) < 2:
         return f"is {'constant' if states else 'empty'}, so it tells nothing about the others."
+    if {str(state) for state in states if not isinstance(state, str)}.intersection(states):
+        return "holds the same answer both as text and not, like '1' and 1: give it one type."
     numbers = all(isinstance(state, Real) for state in states)
     fractions = numbers and any(isinstance(state, float) for state in states)
     if len(states) > _FEW and len(states) > 0.9 * cells and not fractions:

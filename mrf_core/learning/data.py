@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -137,6 +138,8 @@ def as_numbers(
 
 def _cells(data: Any, names: Sequence[Any]) -> tuple[NDArray[Any], bool]:
     """An array of `data`, and whether it had labels, which put its columns in the order of `names`."""
+    if isinstance(data, str | PathLike):
+        raise Refusal(f"Expected a table, but got {data!r:.60}. Read a file with mrf.read_csv first.")
     if type(data) in (list, tuple) and (labels := column_labels(data)):  # records
         rows = by_columns(data, names or labels)
         return as_cells([np.fromiter(row if np.iterable(row) else [row], object) for row in rows]), True

@@ -14,7 +14,7 @@ from .flat import FactorArrays, PairTerms
 from .grid_terms import GridTerms
 from .labelled import along_edges, as_table, by_columns, check_pair, check_positions, column_labels
 from .model import Model
-from .variables import Variables
+from .variables import Variables, listed
 
 
 def grid(
@@ -122,6 +122,12 @@ def pairwise(
     ids, columns = getattr(unary, "axes", [])[:1], column_labels(unary)
     if set(columns) == set(range(len(columns))):
         columns.sort()
+    positions = {str(state): state for state in range(len(columns))}
+    if any(positions.get(str(label).removesuffix(".0"), at) != at for at, label in enumerate(columns)):
+        raise Refusal(
+            f"The columns of unary are {listed(columns)}, but the states are 0 to {len(columns) - 1}, so "
+            "evidence and answers would be misread. Number the columns from 0, or name them with words."
+        )
     unary = as_floats("unary", by_columns(unary, columns))
     if unary.ndim != 2 or not unary.size:
         raise Refusal(f"unary has shape {unary.shape}, but it must be (n, K), each 1 or more.")
@@ -170,7 +176,10 @@ def checked_edges(edges: Any, count: int) -> Ints:
         raise Refusal(f"edges must hold whole numbers, the variables 0 to {count - 1}.")
     if not 0 <= (lowest := ends.min()) <= (highest := ends.max()) < count:
         stray = lowest if lowest < 0 else highest
-        raise Refusal(f"edges names variable {stray}, but the variables are 0 to {count - 1}.")
+        raise Refusal(
+            f"edges names variable {stray}, but the variables are 0 to {count - 1}. To turn ids into "
+            "positions, use pd.Index(ids).get_indexer(np.ravel(edges)).reshape(-1, 2)."
+        )
     if (loops := ends[:, 0] == ends[:, 1]).any():
         raise Refusal(f"Edge {loops.argmax()} joins a variable to itself. That is a unary term.")
     return ends.astype(np.int32, order="C")

@@ -159,3 +159,9 @@ def test_edges_that_could_mean_a_frames_ids_are_refused():
     with pytest.raises(mrf.Refusal, match="also be positions"):
         mrf.pairwise(unary, np.array([(1, 2), (2, 3)]), 1 - np.eye(2))
     assert mrf.pairwise(unary, [(0, 1), (1, 2)], 1 - np.eye(2)).energy([0, 1, 0, 1]) == 2
+
+
+@pytest.mark.parametrize("classes", [[1, 2, 3], [1.0, 2.0, 3.0], ["1", "2", "3"], ["1", "0", "2"]])
+def test_classes_whose_numbers_are_other_states_are_refused(classes):
+    with pytest.raises(mrf.Refusal, match="Number the columns from 0"):
+        mrf.pairwise(pd.DataFrame(np.zeros((2, 3)), columns=classes), [(0, 1)], 1 - np.eye(3))

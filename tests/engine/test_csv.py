@@ -56,6 +56,9 @@ def test_it_gives_the_clean_result(how):
         ("thé,lait\noui,non\n".encode("cp1252"), "CSV UTF-8"),
         (b"PK\3\4...xl/workbook.xml", "a workbook.*CSV UTF-8"),
         ("1,2\n2,2\n1,1\n", "Line 1 holds answers"),
+        ("4.0,yes,3.0\n1.0,no,3.0\n4.0,yes,\n", "Line 1 holds answers"),
+        ("4,yes,NA\n1,no,3\n1,yes,NA\n", "Line 1 holds answers"),
+        ("tea,milk\ny,n\nn,n\nmilk,tea\ny,n\n", "Line 4 has the names of the columns in another order"),
         ("", "two columns or more"),
         (HEADER, "no answers"),
         ("," * 3000 + "a", "limit is 2,000"),
@@ -107,3 +110,16 @@ def test_answers_may_hold_any_separator(delimiter):
 @pytest.mark.parametrize("missing", ["-99", -99, [-99], ["-99"], [-99.0, "?"]])
 def test_a_code_for_no_answer_matches_whole_and_however_it_is_written(missing):
     assert read("a,b\n-99,x\n9,y\n-99.0,x\n", missing=missing)["a"] == [None, 9, None]
+
+
+def test_the_gap_of_a_nullable_column_is_missing():
+    assert read("a,b\n1,x\n<NA>,y\n2,x\n")["a"] == [1, None, 2]
+
+
+def test_ranks_may_be_the_names_in_another_order():
+    assert read("1,2,3\n2,3,1\n3,1,2\n") == {"1": [2, 3], "2": [3, 1], "3": [1, 2]}
+
+
+def test_a_path_is_no_table():
+    with pytest.raises(mrf.Refusal, match="read_csv"):
+        mrf.learn("survey.csv")

@@ -107,6 +107,7 @@ def test_spins_unused_categories_and_tiny_tables():
     ("column", "message"),
     [
         (range(100), "Column 'odd' looks like an id.*drop it"),
+        ([1, "1", 2, "2"] * 25, "Column 'odd' holds the same answer both as text and not"),
         ([f"p{row}" for row in range(100)], "Column 'odd' looks like an id"),
         (np.linspace(0, 1, 100), "Column 'odd' looks continuous: cut"),
         (np.arange(100) % 50, "Column 'odd' looks continuous"),
