@@ -2,6 +2,7 @@
 
 import re
 import sys
+from array import array
 from contextlib import suppress
 from decimal import Decimal
 from math import copysign, inf, log
@@ -30,12 +31,12 @@ class Numbers:
     def __init__(self, text: bytes, start: int = 0, of_logs: bool = False) -> None:
         self.beyond_range: dict[int, float] = {}  # log |number| by index; `values` has these only clipped
         self._text, self._of_logs, self._count, self._stop = text, of_logs, 0, len(text)
-        pieces = [np.empty(0)]
+        values = array("d")  # it grows in place, so no long copy at the end keeps Ctrl-C waiting
         while start < self._stop:
             end = _SPACE.search(text, start + _PIECE).start()  # type: ignore[union-attr]
-            pieces.append(self._parse(text[start:end], start))
-            start, self._count = end, self._count + pieces[-1].size
-        self.values, self.complete = np.concatenate(pieces), self._stop == len(text)
+            values.frombytes(self._parse(text[start:end], start).tobytes())
+            start, self._count = end, len(values)
+        self.values, self.complete = np.frombuffer(values), self._stop == len(text)
 
     def ending(self) -> str:
         """What follows the last number, for a message."""

@@ -11,6 +11,7 @@ from ..errors import Refusal
 from ..model import FactorArrays, Model, Variables
 from ..model.model import check_model
 from ..model.variables import MAX_STATES
+from ..slices import slices
 from .files import File, read_bytes, suffix_of, write_text
 from .numbers import Numbers, uncommented
 
@@ -269,7 +270,7 @@ def _energies(numbers: Numbers, position: int, sizes: Floats, logs: bool) -> Flo
     if logs:
         if (wrong := next((index for index, log in beyond.items() if log > 0), None)) is not None:
             raise Refusal(f"The table of factor {_owner(heads, wrong)} has a log too large for a float.")
-        return np.delete(0.0 - values, heads[:-1])
+        return _without(np.subtract(0.0, values, out=values), heads[:-1])
     if (wrong := _first(values < 0)) is not None:
         raise Refusal(
             f"The table of factor {_owner(heads, wrong)} has the negative entry {values[wrong]:g}. "
@@ -278,4 +279,13 @@ def _energies(numbers: Numbers, position: int, sizes: Floats, logs: bool) -> Flo
     energies = energies_of(values)
     for index, log in beyond.items():
         energies[index] = -log
-    return np.delete(energies, heads[:-1])
+    return _without(energies, heads[:-1])
+
+
+def _without(values: Floats, places: Ints) -> Floats:
+    """`np.delete`, in place and in slices."""
+    for first, count in slices(values.size, values.size):
+        before, until = places.searchsorted([first, first + count])
+        kept = np.delete(values[first : first + count], places[before:until] - first)
+        values[first - before : first + count - until] = kept
+    return values[: values.size - places.size]

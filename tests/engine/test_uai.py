@@ -6,12 +6,14 @@ import math
 import tempfile
 import zipfile
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pytest
 
 import mrf_core as mrf
 from mrf_core.formats.numbers import Numbers
+from mrf_core.slices import slices
 from support.oracle import all_energies, random_model
 from support.reference import REFERENCE, needs_reference, reference_json
 
@@ -291,3 +293,10 @@ def test_a_published_xz_file_is_read_as_its_text():
     tables = mrf.read_uai(path).factor_arrays.tables
     _, expected = plainly_read(lzma.decompress(path.read_bytes()).split(), high=10**6)
     np.testing.assert_allclose(np.exp(-tables), np.concatenate(expected))
+
+
+@pytest.mark.parametrize("most", [1, 2, 3, 4, 7])
+def test_tables_that_straddle_slices_keep_their_entries(most, monkeypatch):
+    monkeypatch.setattr("mrf_core.formats.uai.slices", partial(slices, most=most))
+    tables = mrf.read_uai(io.StringIO(TEXT)).factor_arrays.tables
+    np.testing.assert_allclose(np.exp(-tables), [0.25, 0.75, 1, 2, 3, 4, 0, 6])

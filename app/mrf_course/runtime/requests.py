@@ -27,16 +27,12 @@ class Opening(_Checked):
 class Move(_Checked):
     """One thing that the reader did. Settings are written as query strings."""
 
-    count: int = Field(
-        default=0, ge=0, le=2**31
-    )  # a page numbers its moves, so one that is sent again is known
+    count: int = Field(default=0, ge=0, le=2**31)  # by which a move that is sent again is known
     settings: str = ""
     action: str = ""
     arguments: list[Any] = []
     pointing: bool = False  # the action only follows the pointer
-    phrase: list[str] = Field(
-        default=[], max_length=200
-    )  # a lesson's own settings, then its phrases up to this one
+    phrase: list[str] = Field(default=[], max_length=200)  # a lesson's settings, then its phrases so far
     take_back: bool = False  # return to what a phrase or a preset displaced
     refusal: str = ""  # why the move did not arrive whole
     _upload: object = None  # a file counts as under way for as long as its move waits

@@ -43,9 +43,8 @@ def stage(
         under=lambda _: under,
         over=lambda _: over,
     )
-    return Stage(
-        re.sub(" ([+−×=≤→]) ", "\u00a0\\1\u00a0", caption), Markup(drawing)
-    )  # a sum keeps to one line
+    unbroken_sums = re.sub(" ([+−×=≤→]) ", "\u00a0\\1\u00a0", caption)
+    return Stage(unbroken_sums, Markup(drawing))
 
 
 def text(words: Any, x: float, y: float, tone: str = "muted") -> h.Node:

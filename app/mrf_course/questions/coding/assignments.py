@@ -132,9 +132,7 @@ def _reports(file: Path, name: str | None, seed: int, seconds: float) -> Iterato
             first, *others = _attempts(partial(child.check, source, suite, seconds, file.parent), failed)
             report = max([first, *others], key=lambda each: each["passed"])
             if first["passed"] < first["total"]:
-                failed.append(
-                    task.name
-                )  # even if it passes beside their helpers, since it breaks beside ours
+                failed.append(task.name)  # even if it passes beside their helpers: it breaks beside ours
                 if report.get("changed"):  # a helper that passed may be the one at fault
                     failed += task.uses
         earlier += task.solution

@@ -94,9 +94,7 @@ def min_fill(rng: Rng) -> Cases:
     from mrf_core.elimination.steps import eliminate as steps_of
 
     grids = [(rng.permutation(list(_LETTERS[: 3 * n])), grid_edges(3, n)) for n in (2, 3, 3, 4)]
-    grids.append(
-        (np.array(list(_LETTERS)), grid_edges(3, 3) + grid_edges(2, 3))
-    )  # some pairs share two scopes
+    grids.append((np.array(list(_LETTERS)), grid_edges(3, 3) + grid_edges(2, 3)))  # with repeated pairs
     for scopes in (*_MODELS, *(" ".join(names[i] + names[j] for i, j in edges) for names, edges in grids)):
         model, order = model_of(_factors(rng, scopes, 2)), ""
         while left := [name for name in model.variables if name not in order]:
