@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from array import array
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import count, islice
@@ -26,6 +27,7 @@ _HEAD = 200  # rows from which the delimiter and the header are found
 _NUMBER = re.compile(
     r"[-+]?(0|[1-9]\d{0,14}|(?=\.\d))(\.\d+|,(?!\d{3}\b)\d+|(?<!\d\d)(?<=0),\d+)?([eE][-+]?\d\d?)?"
 )
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # where the comma is decimal, 1.000 is a thousand
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # each letter twice, as no word has: Aa, AaBb
 
@@ -70,7 +72,7 @@ def read_csv(
     >>> mrf.read_csv(io.StringIO("Our poll\\n\\ntea;milk\\nyes;no\\nYes;?\\nyes;yes\\n"))
     {'tea': ['yes', 'yes', 'yes'], 'milk': ['no', None, 'yes']}
     """
-    content = read_bytes(file, max_bytes)
+    content = read_bytes(file, max_bytes).replace(b"\n" + BOM_UTF8, b"\n")  # as where two files were joined
     delimiter, width = _shape(content)
     start, header = _header(list(islice(_rows(content, delimiter), _HEAD)), width)
     texts, codes, lines = _coded((row for row in _rows(content, delimiter) if row[0] > start), header)
@@ -82,7 +84,7 @@ def read_csv(
         raise Refusal(f"There are names on line {start}, but no answers below them.")
     columns: dict[str, list[Any]] = {}
     for place, (name, column) in enumerate(zip(map(_tidy, header), codes[kept].T, strict=True)):
-        cells = _respelt(column, answers, match_case)
+        cells = _respelt(column, answers, match_case, delimiter)
         if not name and cells.count(None) == len(cells):
             continue
         if (not name and place) or name in columns:
@@ -94,6 +96,7 @@ def read_csv(
         columns[name] = cells
     columns.pop("", None)  # pandas and R save the rows' numbers first, with no name
     _check_ends(columns, lines[kept], start)
+    _check_joins(header, answers, codes, lines)
     return columns
 
 
@@ -177,15 +180,30 @@ def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Int
     return list(numbers), np.asarray(codes).reshape(-1, named), np.asarray(lines)
 
 
-def _respelt(column: Ints, answers: list[str | None], match_case: bool) -> list[Any]:
+def _respelt(column: Ints, answers: list[str | None], match_case: bool, delimiter: str) -> list[Any]:
     codes, places, counts = np.unique(column, return_inverse=True, return_counts=True)
     found: list[Any] = [answers[code] for code in codes.tolist()]
-    if all(text is None or _NUMBER.fullmatch(text) for text in found):
+    dotted = [text for text in found if text and "." in text] if delimiter == ";" else []
+    ambiguous = dotted and all(map(_THOUSANDS.fullmatch, dotted))
+    if not ambiguous and all(text is None or _NUMBER.fullmatch(text) for text in found):
         found = [text and _number(text) for text in found]
     elif not match_case:
         commonest = {_folded(text): text for at in np.argsort(counts).tolist() if (text := found[at])}
         found = [text and commonest[_folded(text)] for text in found]
     return np.array(found, object)[places].tolist()
+
+
+def _check_joins(header: list[str], answers: list[str | None], codes: Ints, lines: Ints) -> None:
+    """A second file's names, spelt otherwise, are no person. Ranks and ticked boxes hold names all over."""
+    names = {_folded(_tidy(name)) for name in header} - {""}
+    is_name = np.array([_folded(answer or "") in names for answer in answers], bool)
+    held = is_name[codes].sum(axis=1)
+    rows = np.flatnonzero(held)
+    if 0 < 10 * len(rows) < len(held) and held[rows].min() > max(len(names) / 2, 1):
+        raise Refusal(
+            f"Line {lines[rows[0]]:,} names the columns again, but not in the same way, as where two files "
+            "were joined. Check that both parts have the same columns in the same order, and delete it."
+        )
 
 
 def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
@@ -219,6 +237,8 @@ def _tidy(text: str) -> str:
 
 def _folded(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).removesuffix(".")
+    if text.endswith(".0") and _NUMBER.fullmatch(text):  # one gap makes pandas write 4 as 4.0
+        return text[:-2]
     return text if _GENOTYPE.fullmatch(text) else text.casefold()
 
 

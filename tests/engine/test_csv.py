@@ -92,6 +92,27 @@ def test_options_and_whole_numbers():
     }
 
 
+def test_a_point_that_may_mark_thousands_is_not_read_as_decimal():
+    assert read("fee;rate\n1.000;1.125\n1;1.5\n2.500;2\n") == {
+        "fee": ["1.000", "1", "2.500"],
+        "rate": [1.125, 1.5, 2],
+    }
+    assert read("rate,n\n1.125,1\n2.500,2\n")["rate"] == [1.125, 2.5]
+
+
+def test_a_whole_number_is_one_answer_in_a_column_that_also_holds_text():
+    columns = read("score,version\n4,1.1\n4.0,1.10\n4,1.1.0\nRefused,1.1\n")
+    assert columns == {"score": ["4", "4", "4", "Refused"], "version": ["1.1", "1.10", "1.1.0", "1.1"]}
+
+
+def test_the_names_of_a_joined_file_are_no_person():
+    assert read(2 * ("\ufeff" + CLEAN)) == {name: 2 * cells for name, cells in VOTES.items()}
+    for again in (HEADER.upper(), HEADER.replace("party", "side")):
+        with pytest.raises(mrf.Refusal, match="Line 437 names the columns again"):
+            read(f"{CLEAN}{again}\n{BODY}")
+    assert read("tea,milk\n" + "Tea,\n,Milk\n" * 20 + "Tea,Milk\n")["tea"].count("Tea") == 21
+
+
 def test_too_many_cells_are_refused(monkeypatch):
     monkeypatch.setattr(survey, "MAX_CELLS", 100)
     with pytest.raises(mrf.Refusal, match="By line 7 the table passes the limit of 100 cells"):
