@@ -66,8 +66,11 @@ class NumberQuestion(Question):
         for mistake in sorted(self.mistakes, key=lambda mistake: abs(mistake.value - value)):
             if _within(value, mistake.value, mistake.tolerance):
                 return Verdict("wrong", mistake.why)
-        if 0 < answer <= 1 < value and "%" not in typed and _within(value / 100, answer, tolerance):
+        in_percent = "%" in plain_number(self.shown) or 0 < answer <= 1 < value
+        if in_percent and "%" not in typed and _within(value / 100, answer, tolerance):
             raise Refusal("If that is a percentage, add the % sign.")
+        if abs(answer) > 1 and "%" in typed and _within(value * 100, answer, tolerance):
+            raise Refusal("Type the number without the % sign.")
         if _within(-value, answer, tolerance):
             hint = "The size is right. Check the sign."
         elif 0 < answer < 1 and _within(1 - value, answer, tolerance):
@@ -128,7 +131,12 @@ def _tolerance(target: Text, given: Text) -> float:
     if given:
         if given.number() < 0:
             raise ContentError(given.line, "a tolerance cannot be negative")
-        return given.number() * (size if plain_number(given).endswith("%") else 1)
+        if plain_number(given).endswith("%"):
+            return given.number() * size
+        if written.endswith("%") and given.number() >= 0.5:
+            points = f"{100 * given.number():g} percentage points"
+            raise ContentError(given.line, f"that tolerance is {points}: write {given.number() / 100:g}")
+        return given.number()
     if "/" in written:
         return 0.005 * size
     place = last_place(target)
