@@ -156,6 +156,14 @@ def test_mean_field_that_stops_once_settled_lacks_the_later_bounds():
     assert 0 < report["passed"] < report["total"]
 
 
+def test_a_missing_return_gets_a_short_report_that_does_not_blame_the_sweep_for_changing_its_spins():
+    part = tasks_of("denoising")["icm_sweep"]
+    source = part.solution.replace("return spins", "print('0\\n' * 500); spins *= -1")
+    report = child.check(source, part.suite())
+    assert report["message"].endswith("Is a return missing?")
+    assert report["printed"] == "0\n" * 100 + "\n… and more"
+
+
 def test_a_helper_that_spoils_an_input_is_pointed_out():
     parts = tasks_of("mean-field")
     spoiling = """

@@ -39,6 +39,7 @@ COURSE = ("mrf_core", "mrf_course", "mrf_lessons")
 DRAWS = 3000  # of a sampler, on each case
 FALSE_ALARM = 1e-6  # the most often that a right sampler fails a suite
 MAX_PRINTED, MAX_SHOWN = 1_000_000, 2000  # characters from one call
+MAX_LINES = 100  # of those shown
 MAX_MEMORY = 2**31
 _ITEM = "has an item that "
 
@@ -81,7 +82,8 @@ class _Printed(io.StringIO):
         return len(text)
 
     def __str__(self) -> str:
-        return self.getvalue() + "\n… and more" * (self.length > MAX_SHOWN)
+        start = "".join(self.getvalue().splitlines(keepends=True)[:MAX_LINES])
+        return start + "\n… and more" * (self.length > len(start))
 
 
 class _Instrument(ast.NodeTransformer):
@@ -397,9 +399,10 @@ class Checker:
         if fault := difference(outcome.value, case.expected, self.tolerance):
             outcome.texts = {"expected": shown(case.expected), "got": shown(outcome.value)}
             # A helper that passes its own cases may spoil what it is lent. A first input that comes back in
-            # the result is the state that the function is meant to change.
+            # the result is the state that the function is meant to change, and so it may be if nothing does.
             returned = map(id, outcome.value if isinstance(outcome.value, tuple | list) else ())
             state = bool(program.given) and id(program.given[0]) in (id(outcome.value), *returned)
+            state |= outcome.value is None
             names = inspect.signature(self.right.function).parameters
             inputs = list(zip(names, program.given, case.arguments, strict=False))[state:]
             changed = next((name for name, now, before in inputs[::-1] if shown(now) != shown(before)), "")

@@ -55,6 +55,10 @@ def _gibbs(change: float) -> float:
     return 1 / (1 + math.exp(change))
 
 
+def _metropolis(change: float) -> float:
+    return min(1, math.exp(-change))
+
+
 def _sweeps(rng: Rng, flips: Callable[[float], float]) -> Cases:
     """The first coupling is far from 1. The drawn ones may be too near it to show that J is ignored."""
     lattices = [(np.array([[1, -1]]), np.zeros((1, 2)), 2.0), *_lattices(rng, ((2, 2), (3, 3)))]
@@ -143,10 +147,16 @@ def gibbs_sweep(rng: Rng) -> Cases:
     "It accepts by Gibbs's rule. Metropolis always accepts a step downhill.",
     {"np.exp(-change / T)": "1 / (1 + np.exp(change / T))"},
 )
+@mistake(
+    "A flip that leaves the energy unchanged is refused. Metropolis always accepts it.",
+    {"np.exp(-change / T)": "np.exp(-change / T) * (change != 0)"},
+)
 @_NO_TEMPERATURE
 @task(10)
 def metropolis_sweep(rng: Rng) -> Cases:
-    return _sweeps(rng, lambda change: min(1, math.exp(-change)))
+    yield from _sweeps(rng, _metropolis)
+    tied, field = np.array([[1, 1, -1]]), np.zeros((1, 3))  # the middle spin's flip may cost nothing
+    yield (tied, field, 1.0, 1.0, rng), _swept((1, 1, -1), _energies(field, 1.0), _metropolis)
 
 
 @mistake("It averages the spins, which gives -1 to 1. Count how often each is +1.", {"spins == 1": "spins"})
