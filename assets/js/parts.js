@@ -9,6 +9,15 @@ import { Plot } from "./plot.js";
 
 const tabStops = (part) => [...part.querySelectorAll(":is(button, input, select, summary, [tabindex]):not(:disabled)")];
 
+/** Whether `html` has no box for what the reader is typing in `part`, so that their text would go to something else. */
+function wouldMisdirect(part, html) {
+  const box = part.querySelector("[data-action]:focus");
+  if (!html || !isBeingTyped(box)) return false;
+  const { content } = Object.assign(document.createElement("template"), { innerHTML: html });
+  const same = ["data-action", "data-arguments"].map((name) => `[${name}="${CSS.escape(box.getAttribute(name))}"]`);
+  return !content.querySelector(same.join(""));
+}
+
 const MORPH = {
   morphStyle: "innerHTML",
   callbacks: {
@@ -53,6 +62,7 @@ export class Parts {
     for (const [index, item] of this.#unpainted) {
       const part = this.#find(index);
       if (!answered && part.querySelector("input, select, textarea")) continue;
+      if (wouldMisdirect(part, item.html)) continue;
       if (item.plot && !this.#plots.has(part)) continue;
       this.#unpainted.delete(index);
       this.#painted.set(index, item);
@@ -80,12 +90,15 @@ export class Parts {
     else {
       const focused = part.querySelector(":focus");
       const [place, action] = [tabStops(part).indexOf(focused), focused?.dataset.action];
+      const wasSelected = focused?.selectionStart === 0 && focused.selectionEnd === focused.value.length;
       Idiomorph.morph(part, withLinks(item.html), MORPH);
       if (place >= 0 && !part.querySelector(":focus")) {
         // What had the keyboard's focus is gone, so its nearest successor takes it.
         const stops = tabStops(part);
         (stops[place] ?? stops.at(-1))?.focus({ preventScroll: true });
       }
+      // Tab selects a box's text. New text would drop the selection, and the next keys would be added to its end.
+      if (wasSelected) part.querySelector("input:focus, textarea:focus")?.select();
       // A second Enter must not press a different button: the editor around it takes the focus instead.
       const heir = part.querySelector("button:focus");
       if (heir && heir.dataset.action !== action) heir.closest("[role=group][tabindex]")?.focus({ preventScroll: true });

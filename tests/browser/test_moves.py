@@ -57,6 +57,34 @@ def test_typed_boxes_follow_the_model_and_moves_keep_their_order(slow_reader, re
     assert "1,000" in lab.settle().notice
 
 
+def test_typing_replaces_a_selected_entry_that_an_answer_has_rewritten(slow_reader):
+    lab, keys = slow_reader.open_lab("builder", model="edge"), slow_reader.page.keyboard
+    entries(lab).first.click(click_count=3)
+    keys.type("1/4")
+    keys.press("Tab")
+    keys.press("Shift+Tab")
+    expect(entries(lab).first).to_have_value("0.25")
+    keys.type("3\n")
+    assert values(entries(lab.settle()))[0] == "3"
+
+
+def test_a_half_typed_entry_stays_with_the_table_in_which_it_was_begun(new_reader, server):
+    with link_to(server) as link:
+        reader = new_reader(link.url)
+        lab, keys = reader.open_lab("builder", model="people"), reader.page.keyboard
+        link.silence()
+        lab.root.get_by_role("button", name="Factor ψ(C, D)").press("Enter")
+        entries(lab).first.click(click_count=3)
+        keys.type("8")
+        link.up = True
+        lab.wait_frames(1)
+        keys.type("1\n")
+        assert values(entries(lab.settle())) == ["25", "15", "45", "75"]
+        lab.root.get_by_role("button", name="Factor ψ(A, B)").press("Enter")
+        assert values(entries(lab.settle())) == ["81", "5", "5", "100"]
+        reader.page.close()
+
+
 @pytest.mark.parametrize("pause", [0, 300], ids=["before-the-answer", "after-it"])
 def test_a_double_click_deletes_one_factor(slow_reader, reader, pause):
     once = reader.open_lab("builder", model="students").press("Delete factor").number("Exact Z")
