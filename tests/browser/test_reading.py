@@ -43,3 +43,13 @@ def test_a_shadow_root_takes_the_theme_of_its_host_or_its_page(reader):
     light, dark = "rgb(250, 248, 244)", "rgb(20, 23, 28)"
     themes = [["light", ""], ["light", "dark"], ["dark", ""]]
     assert [page.evaluate(paper, each) for each in themes] == [light, dark, dark]
+
+
+def test_a_lab_and_its_links_stay_put_on_a_phone_as_the_hint_about_links_appears(new_reader):
+    lab = new_reader(viewport=PHONE).open_lab("builder")
+    parts = lab.root.locator(".copy-link, .stage")
+    places = "parts => parts.map((part) => [part.offsetLeft, part.offsetTop])"
+    before = parts.evaluate_all(places)
+    lab.press("Add variable")
+    expect(lab.root.locator(".not-in-link")).to_contain_text("the selection and the steps to undo")
+    assert parts.evaluate_all(places) == before
