@@ -72,12 +72,16 @@ def test_a_half_typed_entry_stays_with_the_table_in_which_it_was_begun(new_reade
     with link_to(server) as link:
         reader = new_reader(link.url)
         lab, keys = reader.open_lab("builder", model="people"), reader.page.keyboard
+        reader.page.wait_for_load_state("networkidle")  # only the labs' socket is to be lost
         link.silence()
-        lab.root.get_by_role("button", name="Factor ψ(C, D)").press("Enter")
+        other = lab.root.get_by_role("button", name="Factor ψ(C, D)")
+        drawn = other.evaluate("edge => edge.ownerSVGElement.innerHTML")
+        other.press("Enter")
         entries(lab).first.click(click_count=3)
         keys.type("8")
         link.up = True
-        lab.wait_frames(1)
+        redrawn = "([edge, drawn]) => edge.ownerSVGElement?.innerHTML !== drawn"  # with the new selection
+        reader.page.wait_for_function(redrawn, arg=[other.element_handle(), drawn])
         keys.type("1\n")
         assert values(entries(lab.settle())) == ["25", "15", "45", "75"]
         lab.root.get_by_role("button", name="Factor ψ(A, B)").press("Enter")
