@@ -25,7 +25,7 @@ def labelled_items(value: Any) -> list[tuple[Any, Any]] | None:
         return list(value.items())
     if hasattr(value, "_fields"):
         return list(zip(value._fields, value, strict=True))
-    if hasattr(value, "keys"):  # a row of sqlite3
+    if callable(getattr(value, "keys", None)):  # a row of sqlite3
         return [(label, value[label]) for label in value.keys()]  # noqa: SIM118
     labels = getattr(getattr(value, "dtype", None), "names", None) or getattr(value, "columns", None)
     return None if labels is None else [(label, value[label]) for label in labels]

@@ -152,8 +152,9 @@ class Variables(KeepsReadOnly, Sequence[Any]):
             raise Refusal(f"The scope {list(scope)!r} names a variable twice.")
         return indices
 
-    def states(self, index: int) -> Sequence[Any]:
-        """The states of variable `index`: their names if it has any, and 0, 1, 2, … otherwise."""
+    def states(self, index: int | str) -> Sequence[Any]:
+        """The states of a variable, given its position or a name that is text: their names, or 0, 1, 2, …"""
+        index = self.index(index) if isinstance(index, str) else index
         return self._state_names.get(index) or range(self.cardinalities[index])
 
     @property

@@ -185,3 +185,10 @@ def test_fractions_and_large_integers_are_numbers_and_marginals_compare():
     marginals = mrf.exact(model).marginals
     assert marginals["A"] == pytest.approx([0.25, 0.75])
     assert marginals == mrf.exact(model).marginals != mrf.exact(model, temperature=2).marginals
+
+
+def test_states_are_found_by_position_or_by_name():
+    variables = mrf.Model({"size": 3, "plan": ["basic", "plus"]}).variables
+    assert list(variables.states("plan")) == list(variables.states(1)) == ["basic", "plus"]
+    with pytest.raises(mrf.Refusal, match="Unknown variable 'Plan'"):
+        variables.states("Plan")
