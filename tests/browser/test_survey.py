@@ -7,6 +7,9 @@ def test_survey(reader, tmp_path):
     lab.root.get_by_role("button", name="Edge handicapped-infants to education-spending").press("Enter")
     expect(lab.root.get_by_label("Down – across")).to_have_value("1-12")
     expect(lab.press("physician-fee-freeze").root.locator("td b").first).to_contain_text("%")
+    name = lab.root.locator("td, th").get_by_role("button", name="crime")
+    name.click()
+    expect(name).to_have_attribute("aria-pressed", "true")
     assert lab.press("Use the cross-validated λ").number("Held out, 87") > -6.25
 
     file = tmp_path / "poll.csv"

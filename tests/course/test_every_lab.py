@@ -70,6 +70,7 @@ def test_buttons_pressed_in_any_order_break_nothing(name):
     session, choose = LabSession(name), random.Random(0).choice
     markup = send(session, action="press_reset")
     for _ in range(25):
+        assert not re.search(r"<button(?![^>]* (data-|class=|name=))[^>]*>", markup), "a button does nothing"
         buttons = re.findall(r'<(?:button|g) [^>]*data-action="(\w+)" data-arguments="([^"]*)"', markup)
         action, arguments = choose([*buttons, ("press_step", "[]")])
         markup = send(session, action=action, arguments=json.loads(html.unescape(arguments)))

@@ -229,10 +229,9 @@ def _member(state: SurveyState) -> h.Node:
             likeliest = variables.states(index)[int(marginals[name].argmax())]
             verdict = "" if answer is None else "\N{NBSP}✓" if likeliest == answer else "\N{NBSP}✗"
             guess = h.b(".estimate")[f"{likeliest} ({_percent(marginals[name].max())}){verdict}"]
-        press = h.button(
-            ui.on("toggle_hidden", index), type="button", aria_pressed=str(index in hidden).lower()
-        )
-        return [press(title=name)[state.survey.labels[index]], "—" if answer is None else str(answer), guess]
+        pressed = str(index in hidden).lower()
+        press = h.button(ui.on("toggle_hidden", index), type="button", aria_pressed=pressed, title=name)
+        return [press[state.survey.labels[index]], "—" if answer is None else str(answer), guess]
 
     return [
         ui.buttons(
