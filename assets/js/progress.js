@@ -3,6 +3,7 @@
 import { onPage } from "./page.js";
 import { isSaved, load, parse, serialize, update, watch } from "./progress-store.js";
 import { download } from "./replies.js";
+import { forgetUnchecked } from "./unchecked.js";
 
 const MAX_FILE = 2 * 2 ** 20;
 const OTHER_DRAFT = "# Your other version, kept by an import:";
@@ -105,6 +106,7 @@ function showTools(tools, signal) {
     keep: () => ask(false),
     erase() {
       update((progress) => Object.values(progress).forEach((each) => each.clear()));
+      forgetUnchecked();
       ask(false);
       tell("Progress cleared.");
     },

@@ -5,6 +5,7 @@ import { withLinks } from "./addresses.js";
 import { typeset } from "./maths.js";
 import { load, update } from "./progress-store.js";
 import { python } from "./python.js";
+import { keepUnchecked, unchecked } from "./unchecked.js";
 
 const COMMITTED = `<p>Noted. Now try it, and come back to see how you did.</p>
   <button type="button" class="reveal">Reveal the answer</button>`;
@@ -12,6 +13,7 @@ const WAITING = "<p>The server did not answer. Your answer is kept, and will be 
 const NO_NODE = "no node";
 
 const fields = (form) => form.querySelectorAll("input[name=response]");
+const entered = (form) => [...fields(form)].filter((field) => field.checked || field.type === "text").map((field) => field.value);
 const feedbackOf = (form) => form.querySelector(".question-feedback");
 const paragraph = (textContent) => Object.assign(document.createElement("p"), { textContent }).outerHTML;
 const inQuiz = (form) => Boolean(form.closest("mrf-quiz"));
@@ -73,9 +75,22 @@ export function clearVerdict(form) {
   show(form, "", "");
 }
 
+export function noteEdit(form) {
+  keepUnchecked(form.dataset, entered(form));
+  clearVerdict(form);
+}
+
+function fill(form, response) {
+  for (const field of fields(form)) {
+    if (field.type === "text") field.value = response[0] ?? "";
+    else field.checked = response.includes(field.value);
+  }
+}
+
 /** Empties the form, for another try or another reader. */
 export function startAfresh(form) {
   withdraw(form.dataset);
+  keepUnchecked(form.dataset);
   form.reset();
   clearVerdict(form);
 }
@@ -99,8 +114,10 @@ async function judge(form, response, { held = false, earlier = null } = {}) {
     const hidden = held && reply.outcome !== "restate";
     show(form, hidden ? "committed" : reply.outcome, hidden ? COMMITTED : withLinks(reply.html));
   }
-  if (form.dataset.outcome === "restate") withdraw(about, earlier);
-  else record(about, response, reply, held);
+  if (form.dataset.outcome === "restate") {
+    withdraw(about, earlier);
+    keepUnchecked(about, response);
+  } else record(about, response, reply, held);
   return reply.outcome ?? "restate";
 }
 
@@ -117,12 +134,12 @@ export function watchReader(form) {
 export async function submit(form, button) {
   if (form.ariaBusy) return;
   if (button?.name) form.reset(); // such a button is the whole answer
-  const entered = [...fields(form)].filter((field) => field.checked || field.type === "text");
-  const response = (button?.name ? [button] : entered).map((field) => field.value);
+  const response = button?.name ? [button.value] : entered(form);
   const { question: id, choices } = form.dataset;
   const earlier = load().answers.get(id);
   if (response.length) {
     save(form.dataset, response, "committed");
+    keepUnchecked(form.dataset);
     announce(form, "mrf:submitted", { question: id, choices, response });
   }
   const oneTry = allowsOneTry(form);
@@ -156,14 +173,12 @@ function noteEarlierWording(form) {
 
 /** The verdict is asked for again, so it follows a key that has been corrected. */
 export async function restore(form) {
-  const answer = savedAnswer(form);
+  const [answer, edit] = [savedAnswer(form), unchecked(form.dataset)];
   form.dataset.outcome ??= "";
   announce(form, "mrf:question");
+  if (edit && !(answer && (allowsOneTry(form) || answer.outcome === "committed"))) return fill(form, edit);
   if (!answer) return noteEarlierWording(form);
-  for (const field of fields(form)) {
-    if (field.type === "text") field.value = answer.response[0] ?? "";
-    else field.checked = answer.response.includes(field.value);
-  }
+  fill(form, answer.response);
   const [feedback, unjudged] = [feedbackOf(form), answer.outcome === "committed"];
   const held = unjudged && holdsVerdict(form);
   feedback.ariaLive = "off"; // old news should not be read aloud as the page opens

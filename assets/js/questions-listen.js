@@ -1,7 +1,7 @@
 // Brings every question and quiz under a root to life, whenever it arrives there.
 
 import "./code-question.js";
-import { allowsOneTry, clearVerdict, restore, reveal, savedAnswer, submit } from "./questions-form.js";
+import { allowsOneTry, clearVerdict, noteEdit, restore, reveal, savedAnswer, submit } from "./questions-form.js";
 import "./quiz.js";
 
 /** `root` is a document, a shadow root or an element. Aborting `signal` stops the listening. */
@@ -14,7 +14,7 @@ export function listenToQuestions(root, signal) {
     event.preventDefault();
     submit(event.target, event.submitter);
   });
-  on("input", "form.question input", ({ target }) => clearVerdict(target.form));
+  on("input", "form.question input", ({ target }) => noteEdit(target.form));
   on("click", "form.question .reveal", ({ target }) => reveal(target.form));
   // One try is one try in every tab, and another tab may give it back.
   const followOtherTabs = () => {

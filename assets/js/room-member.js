@@ -3,6 +3,7 @@
 import * as progress from "./progress-store.js";
 import { call } from "./room-calls.js";
 import { keep, recall } from "./storage.js";
+import { forgetUnchecked } from "./unchecked.js";
 
 const KEY = `mrf:room:${new URL(".", location.href).pathname}`; // two courses may share one host
 const LOST_ROOM = 410;
@@ -66,6 +67,7 @@ export async function join({ code, nickname, ...proofs }) {
 
 export function leave() {
   passTo(null);
+  forgetUnchecked();
   update((state) => Object.assign(state, { member: null, saved: [], notice: "" }));
 }
 

@@ -47,6 +47,30 @@ def type_answer(form, text):
     form.get_by_label("Your answer").press("Enter")
 
 
+def test_what_is_not_yet_checked_survives_a_reload_until_progress_is_erased(reader):
+    page = reader.open(lesson="cold")
+    number, choice = page.locator("#q-edge-agreement"), page.locator("#q-scaled-table")
+    box, radio = number.get_by_label("Your answer"), choice.get_by_label("Every probability")
+    type_answer(number, "0.45")
+    expect(number).to_contain_text("one of the two states")
+    box.press_sequentially("1")
+    radio.check()
+    page.reload()
+    expect(box).to_have_value("0.451")
+    expect(radio).to_be_checked()
+    expect(page.locator(".question-feedback:not(:empty)")).to_have_count(0)
+    box.press("Enter")
+    expect(number).to_have_attribute("data-outcome", "wrong")
+    page.reload()
+    expect(number).to_have_attribute("data-outcome", "wrong")
+
+    reader.open(page="progress").get_by_role("button", name="Clear…").click()
+    page.get_by_role("button", name="Erase").click()
+    reader.open(lesson="cold")
+    expect(choice).to_have_attribute("data-outcome", "")
+    expect(radio).not_to_be_checked()
+
+
 def test_each_kind_is_graded_and_survives_a_reload(reader):
     page = reader.open(lesson="cold")
     assert not re.search("cancels|tenfold|sum to 20|nothing more about", page.content())
