@@ -153,7 +153,6 @@ def test_a_phrase_sets_the_nearest_lab_of_its_section(write):
         (question(""), 2, "no right answer"),
         (question("answer: 1,234"), 4, "two ways"),
         (question("answer: 1\ntolerance: -1"), 5, "negative"),
-        (question("answer: 50%\ntolerance: 5"), 5, "500 percentage points: write 0.05"),
         (question("answer: 1\ntolerence: 1"), 5, "unknown key"),
         (question("answer: 1\nexplanation: a: b"), 5, "not valid YAML"),
         (question("answer: 1\nexplanation: *so* what"), 5, "a star"),

@@ -133,10 +133,8 @@ def _tolerance(target: Text, given: Text) -> float:
             raise ContentError(given.line, "a tolerance cannot be negative")
         if plain_number(given).endswith("%"):
             return given.number() * size
-        if written.endswith("%") and given.number() >= 0.5:
-            points = f"{100 * given.number():g} percentage points"
-            raise ContentError(given.line, f"that tolerance is {points}: write {given.number() / 100:g}")
-        return given.number()
+        in_points = written.endswith("%") and given.number() >= max(size, 0.5)  # or nearly all would pass
+        return given.number() / (100 if in_points else 1)
     if "/" in written:
         return 0.005 * size
     place = last_place(target)
