@@ -6,26 +6,31 @@ const MAX_UPLOAD = 64 * 2 ** 20; // as in runtime/channel.py; a larger file is n
 const isField = (element) => element.matches("input, select, textarea");
 const isBox = (element) => element.matches("input[type=text], textarea");
 const valueIn = (field) => (field.type === "checkbox" ? field.checked : field.value);
+// A part may be behind the lab. Its edition tells Python what the names and indices in it stood for.
+const editionOf = (element) => element.closest("[data-edition]")?.dataset.edition;
+const aimOf = (element) => ({ ...element.dataset, edition: editionOf(element) });
 
 // From a box's first keystroke until Enter or leaving it, its text is the reader's. At all other times it is the lab's.
-const typed = new WeakSet();
+const typed = new WeakMap(); // with its aim at that keystroke
 export const isBeingTyped = (box) => typed.has(box);
 
 export function listenToInputs(lab) {
   const root = lab.element;
-  const callOf = ({ dataset }, ...more) => ({ action: dataset.action, arguments: [...JSON.parse(dataset.arguments), ...more] });
+  const callOf = (aim, ...more) => ({ action: aim.action, arguments: [...JSON.parse(aim.arguments), ...more], edition: aim.edition });
   const enter = (field) => {
-    const { setting, action } = field.dataset;
+    const aim = typed.get(field) ?? aimOf(field);
+    const { setting, action } = aim;
+    typed.delete(field);
     const merge = field.type === "range" ? latest : null;
-    if (action) lab.move(callOf(field, valueIn(field)), { source: action + field.dataset.arguments });
+    if (action) lab.move(callOf(aim, valueIn(field)), { source: action + aim.arguments });
     else if (setting) lab.move({ settings: String(new URLSearchParams({ [setting]: valueIn(field) })) }, { source: setting, merge });
   };
   // A press may come before the page shows the last one's effect. That is no second decision.
   const press = (event) => {
     const element = event.target.closest("[data-action], [data-settings]");
     if (!element || isField(element) || element.ariaDisabled === "true") return false;
-    const move = element.dataset.action ? callOf(element) : { settings: element.dataset.settings };
-    const source = JSON.stringify(move);
+    const move = element.dataset.action ? callOf(aimOf(element)) : { settings: element.dataset.settings };
+    const source = JSON.stringify({ ...move, edition: undefined });
     const once = element.matches("button:not([data-repeats])");
     if (!(once && lab.moves.endsWith(source))) lab.move(move, { source, pressed: true });
     return true;
@@ -33,15 +38,15 @@ export function listenToInputs(lab) {
 
   root.addEventListener("submit", (event) => event.target.matches(".controls") && event.preventDefault());
   root.addEventListener("input", ({ target }) => {
-    if (isBox(target)) typed.add(target);
+    if (isBox(target) && !typed.has(target)) typed.set(target, aimOf(target));
     if (target.type !== "range") return;
     target.parentElement.querySelector("[type=text]").value = target.value;
     enter(target);
   });
-  root.addEventListener("focusout", ({ target }) => typed.delete(target) && enter(target));
+  root.addEventListener("focusout", ({ target }) => typed.has(target) && enter(target));
   root.addEventListener("change", ({ target }) => {
     if (target.dataset.upload) upload(lab, target);
-    else if (isBox(target) ? typed.delete(target) : target.type !== "range") enter(target);
+    else if (isBox(target) ? typed.has(target) : target.type !== "range") enter(target);
   });
   root.addEventListener("click", (event) => {
     if (root.wasDragged || press(event)) return;
@@ -50,7 +55,7 @@ export function listenToInputs(lab) {
   });
   root.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (key === "Enter" && target.matches("input") && typed.delete(target)) enter(target);
+    if (key === "Enter" && target.matches("input") && typed.has(target)) enter(target);
     if ((key === "Enter" || key === " ") && target.matches("[role=button]") && press(event)) event.preventDefault();
   });
   listenToDrags(lab);
@@ -68,14 +73,14 @@ function unitPoint(svg, { clientX, clientY }) {
 
 function listenToDrags(lab) {
   const root = lab.element;
-  const move = ({ drag, name }, point) =>
-    lab.move({ action: drag, arguments: [name, ...point] }, { source: `drag ${name}`, merge: latest });
+  const move = ({ drag, name, edition }, point) =>
+    lab.move({ action: drag, arguments: [name, ...point], edition }, { source: `drag ${name}`, merge: latest });
 
   root.addEventListener("pointerdown", (down) => {
     root.wasDragged = false;
     const node = down.target.closest("[data-drag]");
     if (!node) return;
-    const [dragged, svg, release] = [{ ...node.dataset }, node.ownerSVGElement, new AbortController()];
+    const [dragged, svg, release] = [aimOf(node), node.ownerSVGElement, new AbortController()];
     const follow = (event) => {
       root.wasDragged ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 5;
       if (root.wasDragged) move(dragged, unitPoint(svg, event));
@@ -93,7 +98,7 @@ function listenToDrags(lab) {
     event.preventDefault();
     const point = dataset.at.split(" ").map((at, axis) => clamp(Number(at) + 0.05 * ARROWS[event.key][axis]));
     dataset.at = point.join(" ");
-    move(dataset, point);
+    move(aimOf(event.target), point);
   });
 }
 

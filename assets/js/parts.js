@@ -91,6 +91,7 @@ export class Parts {
       const focused = part.querySelector(":focus");
       const [place, action] = [tabStops(part).indexOf(focused), focused?.dataset.action];
       const wasSelected = focused?.selectionStart === 0 && focused.selectionEnd === focused.value.length;
+      if (item.edition) part.dataset.edition = item.edition;
       Idiomorph.morph(part, withLinks(item.html), MORPH);
       if (place >= 0 && !part.querySelector(":focus")) {
         // What had the keyboard's focus is gone, so its nearest successor takes it.

@@ -89,6 +89,36 @@ def test_a_half_typed_entry_stays_with_the_table_in_which_it_was_begun(new_reade
         reader.page.close()
 
 
+def test_moves_made_offline_act_on_what_the_page_showed(new_reader, server):
+    with link_to(server) as link:
+        reader = new_reader(link.url)
+        lab = reader.open_lab("builder", model="people")
+        reader.page.wait_for_load_state("networkidle")  # only the labs' socket is to be lost
+        link.silence()
+        delete = lab.root.get_by_role("button", name="Delete factor")
+        delete.press("Enter")
+        lab.root.get_by_role("button", name="Factor ψ(C, D)").press("Enter")
+        delete.press("Enter")
+        link.up = True
+        assert "not made" in lab.settle().notice
+        expect(lab.root.get_by_role("button", name="Factor ψ(B, C)")).to_have_count(1)
+        expect(lab.root.locator("table.factor .symbol")).to_have_text("ψ(C, D)")
+
+        states, evidence = (lab.root.get_by_label(name, exact=True) for name in ("States", "Evidence"))
+        lab.press("Select B")
+        states.fill("a, b, c")
+        states.press("Enter")
+        evidence.select_option(label="b")
+        lab.settle()
+        link.silence()
+        states.fill("c, b, a")
+        states.press("Tab")
+        evidence.select_option(label="a")
+        link.up = True
+        expect(lab.settle().root.get_by_text("(seen)")).to_have_text("a (seen)")
+        reader.page.close()
+
+
 @pytest.mark.parametrize("pause", [0, 300], ids=["before-the-answer", "after-it"])
 def test_a_double_click_deletes_one_factor(slow_reader, reader, pause):
     once = reader.open_lab("builder", model="students").press("Delete factor").number("Exact Z")

@@ -37,6 +37,7 @@ class Signal:
 
 
 Reply = Download | Clipboard | Signal
+OUT_OF_DATE = "That had changed or gone before the page could show it, so your move was not made."
 
 
 def seed_setting() -> param.Integer:
@@ -71,6 +72,7 @@ class LabState(param.Parameterized):
     handmade: ClassVar[str] = "edits"  # the attribute with the reader's own work, which `choose` clears
     pace: Any = 1 / 30  # the least time between two calls of `advance`, in seconds; it may be a property
     light: ClassVar[bool] = False  # `advance` starts no thread and its cost is steady, so it may be timed
+    naming: ClassVar[tuple[str, ...]] = ()  # the actions whose arguments name something in `subject`
 
     running = param.Boolean(default=False)
 
@@ -114,6 +116,17 @@ class LabState(param.Parameterized):
         except Exception:
             self.param.update(**before)
             raise
+
+    @property
+    def subject(self) -> Any:
+        """What the page's controls refer to. Two that print alike are the same."""
+        return getattr(self, "model", "")
+
+    def as_meant(self, name: str, arguments: Sequence[Any], shown: Any) -> Sequence[Any]:
+        """The present arguments for a `naming` action from a page that had `shown` (None if forgotten)."""
+        if shown != self.subject:
+            raise Refusal(OUT_OF_DATE)
+        return arguments
 
     def perform(self, name: str, arguments: Sequence[Any]) -> Reply | None:
         method = getattr(type(self), name, None)

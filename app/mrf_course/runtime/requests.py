@@ -31,6 +31,7 @@ class Move(_Checked):
     settings: str = ""
     action: str = ""
     arguments: list[Any] = []
+    edition: int | None = None  # of the lab's subject, in the part of the page that gave the arguments
     pointing: bool = False  # the action only follows the pointer
     phrase: list[str] = Field(default=[], max_length=200)  # a lesson's settings, then its phrases so far
     take_back: bool = False  # return to what a phrase or a preset displaced

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
@@ -30,6 +31,8 @@ from .packets import encode_packet
 from .requests import Move, settings_in
 
 log = logging.getLogger(__name__)
+
+MAX_EDITIONS = 100
 
 
 class Frame(NamedTuple):
@@ -66,6 +69,7 @@ class LabSession:
         self._displaced: LabState | None = None
         self._displaced_edited = False
         self._followed = [dict(settings[0]) if settings else {}]
+        self._editions: dict[int, Any] = {}  # the subjects that the page may be showing, the latest used last
         self._refused = 0
         self._refreshed_at = 0.0
         self._show(state or open_lab(lab_class(name), *settings))
@@ -102,6 +106,7 @@ class LabSession:
         if not all(move.pointing for move in moves):
             self.state.notice, self._refused = "", 0
         self.stale = True
+        self._note_edition()
         for move in moves:
             with self._faults_shown(move=move.count):
                 if reply := self._make(move):
@@ -124,11 +129,13 @@ class LabSession:
         if due > Refresh.EVERY_FRAME:
             self._refreshed_at = now
         header, self._news, self.stale = self._news, {}, False
-        parts = []
+        parts, edition = [], self._note_edition()
         for index in self._parts_shown():
             if self.parts[index].refresh <= due:
                 with self._faults_shown(stop=True):
                     facts, data = self.parts[index].draw()
+                    if edition and "html" in facts:
+                        facts = {**facts, "edition": edition}
                     if self._unseen and index not in self._left_out:
                         self._unseen -= names_shown(facts.get("html", ""))
                     if (drawn := (facts, hash(data))) != self._sent.get(index):
@@ -141,6 +148,24 @@ class LabSession:
             header |= {"link": self.link, "displaced": self._displaced is not None}
         replies, self.replies = self.replies, []
         return Frame(header, parts, replies)
+
+    def _note_edition(self) -> int:
+        """A checksum and not a count, so that it also holds in a first frame, and in a lab that reopens."""
+        if not self.state.naming:
+            return 0
+        edition = zlib.crc32(str(self.state.subject).encode())
+        self._editions.pop(edition, None)
+        self._editions[edition] = self.state.subject
+        if len(self._editions) > MAX_EDITIONS:
+            del self._editions[next(iter(self._editions))]
+        return edition
+
+    def _arguments_meant(self, move: Move) -> Sequence[Any]:
+        if move.edition is None or move.action not in self.state.naming:
+            return move.arguments
+        if (shown := self._editions.pop(move.edition, None)) is not None:
+            self._editions[move.edition] = shown  # a long drag keeps to the edition in which it began
+        return self.state.as_meant(move.action, move.arguments, shown)
 
     def _parts_shown(self) -> Iterator[int]:
         """A name that the other parts have not drawn may be anywhere, so then nothing is left out."""
@@ -160,7 +185,7 @@ class LabSession:
                 self._set_handmade_aside()
             self.edited |= not move.pointing
             if move.action:
-                return self.state.perform(move.action, move.arguments)
+                return self.state.perform(move.action, self._arguments_meant(move))
             self.state.change(parse_settings(type(self.state), settings_in(move.settings)))
         return None
 

@@ -2,10 +2,11 @@
 
 import param
 
-from mrf_core import graphs
+from mrf_core import Refusal, graphs
 
 from ...experiment import action
 from ...experiment.dependence import StatementLab
+from ...experiment.state import OUT_OF_DATE
 from .networks import compare, network_model, read_arrows, write_arrows
 
 NETWORKS = {
@@ -51,5 +52,7 @@ class BayesState(StatementLab):
 
     @action
     def reverse(self, parent: str, child: str) -> None:
+        if (parent, child) not in read_arrows(self.arrows):
+            raise Refusal(OUT_OF_DATE)
         arrows = (each[::-1] if each == (parent, child) else each for each in read_arrows(self.arrows))
         self.draw(write_arrows(tuple(arrows)))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import count, product
 from string import ascii_uppercase
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from mrf_core import Refusal
 
 from ...experiment.drawing import MAX_ENTRIES, OUT_OF_RANGE, Drawing, Factor, Variable, check_limit, numbered
 from ...experiment.potentials import parse_potential
+from ...experiment.state import OUT_OF_DATE
 
 _Item = TypeVar("_Item")
 
@@ -20,6 +22,14 @@ def item(items: tuple[_Item, ...], index: int) -> _Item:
     if not 0 <= index < len(items):
         raise Refusal("That is no longer part of the model.")
     return items[index]
+
+
+def place_now(index: object, before: Sequence[object], now: Sequence[object]) -> int:
+    """Where the item that was at `index`, as the page wrote it, is now."""
+    was = {str(place): each for place, each in enumerate(before)}.get(str(index))
+    if was not in now:
+        raise Refusal(OUT_OF_DATE)
+    return now.index(was)
 
 
 def _spliced(items: tuple[_Item, ...], index: int, *new: _Item) -> tuple[_Item, ...]:

@@ -1,6 +1,9 @@
 """A model of the reader's own, with its history, its exact answer and one approximation."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
 
 import param
 
@@ -10,6 +13,7 @@ from mrf_core import Refusal
 from ...experiment import Clipboard, Download, LabState, Signal, action, parse_setting, seed_setting
 from ...experiment import drawing_link as link
 from ...experiment.drawing import Drawing, per_cent
+from ...experiment.state import OUT_OF_DATE
 from ...experiment.wording import listed
 from . import edits, files
 from .answers import METHODS, Answers
@@ -18,17 +22,34 @@ from .tasks import TASKS, Task
 MAX_UNDO = 100
 PAGE = 20  # variables in the table of marginals
 _FIRST_MODEL = "people"
+_ON_VARIABLES = ("select_variable", "move", "rename", "set_states", "observe", "remove_variable")
 
 
-class Version(NamedTuple):
+@dataclass
+class Version:
     text: str  # as the `model` setting
     drawing: Drawing
+    # An identity for each, which outlasts its name and its index. Any that are not given are new.
+    variables: Sequence[object] = field(default=(), compare=False)
+    factors: Sequence[object] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        self.variables = [*self.variables, *(object() for _ in self.drawing.variables[len(self.variables) :])]
+        self.factors = [*self.factors, *(object() for _ in self.drawing.factors[len(self.factors) :])]
+
+    def __str__(self) -> str:
+        return str(hash(self.drawing)) if self.text == link.TOO_LARGE else self.text
+
+    def cells(self, factor: int) -> list[tuple[str, ...]]:
+        scope = self.drawing.factors[factor].scope
+        return list(product(*(self.drawing.variables[index].states for index in scope)))
 
 
 class BuilderState(LabState):
     title = "Build a model"
     summary = "Draw a model of your own, and compare every approximation with its exact answer."
     pace = 0.15
+    naming = (*_ON_VARIABLES, "select_factor", "set_entry", "remove_factor")
 
     model = param.String(doc="A preset's name or a packed drawing. If empty, the task's starting model.")
     task = param.Selector(objects={"Free play": "none", **{t.title: key for key, t in TASKS.items()}})
@@ -66,6 +87,28 @@ class BuilderState(LabState):
     @property
     def drawing(self) -> Drawing:
         return self.version.drawing
+
+    @property
+    def subject(self) -> Version:
+        return self.version
+
+    def as_meant(self, name: str, arguments: Sequence[Any], shown: Version | None) -> Sequence[Any]:
+        """Variables and factors are followed by their identities, and states by their names."""
+        now, kind = self.version, "variables" if name in _ON_VARIABLES else "factors"
+        picked, self.picked = self.picked, None  # a refused pick must not leave a smaller factor to create
+        if shown is None or not arguments:
+            raise Refusal(OUT_OF_DATE)
+        old, *rest = arguments
+        index = edits.place_now(old, getattr(shown, kind), getattr(now, kind))
+        self.picked = picked
+        if name.startswith("remove") and index != (self.variable if kind == "variables" else self.factor):
+            raise Refusal("The selection had changed before the page could show it, so nothing was deleted.")
+        if name == "observe" and rest and str(rest[0]) != "-1":
+            states = shown.drawing.variables[int(old)].states, now.drawing.variables[index].states
+            rest[0] = edits.place_now(rest[0], *states)
+        if name == "set_entry" and rest:
+            rest[0] = edits.place_now(rest[0], shown.cells(int(old)), now.cells(index))
+        return [index, *rest]
 
     @property
     def challenge(self) -> Task | None:
@@ -171,7 +214,7 @@ class BuilderState(LabState):
         """A whole drag is one step to undo, and changes no answer."""
         across, down = per_cent(x, y)
         moved = edits.change_variable(self.drawing, index, x=across, y=down)
-        version = Version(link.encode(moved), moved)
+        version = replace(self.version, text=link.encode(moved), drawing=moved)
         if self._dragged != index:
             self._record(version)
         self.version, self._dragged = version, index
@@ -196,11 +239,16 @@ class BuilderState(LabState):
 
     @action
     def remove_variable(self, index: int) -> Signal | None:
-        return self._edit(edits.remove_variable(self.drawing, index), reselect=True)
+        drawing, was = edits.remove_variable(self.drawing, index), self.version
+        factors = [
+            key for key, f in zip(was.factors, was.drawing.factors, strict=True) if index not in f.scope
+        ]
+        return self._edit(drawing, ([*was.variables[:index], *was.variables[index + 1 :]], factors))
 
     @action
     def remove_factor(self, index: int) -> Signal | None:
-        return self._edit(edits.remove_factor(self.drawing, index), reselect=True)
+        drawing, was = edits.remove_factor(self.drawing, index), self.version
+        return self._edit(drawing, (was.variables, [*was.factors[:index], *was.factors[index + 1 :]]))
 
     @action
     def undo(self) -> Signal | None:
@@ -218,7 +266,7 @@ class BuilderState(LabState):
 
     def load_model(self, model: mrf.Model) -> None:
         """Show a model with its names, states and evidence. A Refusal names any limit that it breaks."""
-        self._edit(files.from_model(model), reselect=True)
+        self._edit(files.from_model(model), survivors=((), ()))
         self._fixed_by_file = set()
 
     @action
@@ -227,7 +275,7 @@ class BuilderState(LabState):
         self._fixed_by_file = set(drawing.evidence)
         if self._fixed_by_file:
             self.notice = "The file's last factors each fix one variable, so they are shown as evidence."
-        return self._edit(drawing, reselect=True)
+        return self._edit(drawing, survivors=((), ()))
 
     @action
     def open_evidence(self, content: bytes) -> Signal | None:
@@ -250,10 +298,12 @@ class BuilderState(LabState):
         solved = self.verdict is not None and self.verdict.solved
         return Signal("mrf:solved", {"id": f"counterexample:{self.task}"}) if solved else None
 
-    def _edit(self, drawing: Drawing, reselect: bool = False) -> Signal | None:
+    def _edit(self, drawing: Drawing, survivors: tuple[Sequence[object], ...] = ()) -> Signal | None:
+        """An edit that renumbers or replaces things gives the variables and the factors that survive it."""
         if drawing != self.drawing:
-            self._record(Version(link.encode(drawing), drawing))
-            if reselect:
+            kept = survivors or (self.version.variables, self.version.factors)
+            self._record(Version(link.encode(drawing), drawing, *kept))
+            if survivors:
                 self._select_first()
             self.model = self.version.text
             self.reset()

@@ -13,6 +13,7 @@ from .faults import FAULTS, Fault
 class ClinicState(LabState):
     title = "The bug clinic"
     summary = "Six copies of the listing have one fault each. Read the symptoms, and find the line."
+    naming = ("suspect_line",)
 
     case = param.Selector(objects=list(FAULTS), label="Case")
 
@@ -25,6 +26,10 @@ class ClinicState(LabState):
     @property
     def not_in_link(self) -> str:
         return "your diagnosis" if self.suspect else ""
+
+    @property
+    def subject(self) -> object:
+        return self.case
 
     @property
     def fault(self) -> Fault:

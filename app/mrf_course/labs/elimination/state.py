@@ -27,6 +27,7 @@ class EliminationState(LabState):
         "Sum out nodes in an order of your own, and watch fill edges, tables and the junction tree form."
     )
     handmade, pace = "order", 0.8
+    naming = ("take",)
 
     model = example_setting("grid", "chain", "star", "students", "cliques", "large-grid")
     order = param.String(default="AC", label="Order so far")

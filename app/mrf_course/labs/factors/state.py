@@ -28,6 +28,7 @@ class Row(NamedTuple):
 class FactorsState(EditableLab):
     title = "From tables to probabilities"
     summary = "Edit any entry and follow it through the products, Z, the joint and the marginals."
+    naming = ("edit", "observe")
 
     model = example_setting(
         *("people", "students", "edge", "unary", "rows", "triangle", "one-table"),

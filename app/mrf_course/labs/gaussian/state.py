@@ -28,6 +28,7 @@ MODES = {
 class GaussianState(LabState):
     title = "Gaussian fields"
     summary = "Edit a precision matrix beside its graph and its samples, and find a graph in real data."
+    naming = ("edit", "observe")
 
     mode = param.Selector(objects=MODES, label="Scene")
     model = param.Selector(objects={each.title: name for name, each in EXAMPLES.items()}, label="Field")

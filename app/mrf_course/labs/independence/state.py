@@ -21,6 +21,7 @@ class IndependenceState(StatementLab, EditableLab):
     summary = (
         "Choose three sets of nodes, trace the paths between them, and check the graph against the numbers."
     )
+    naming = ("edit", "assign", "ask")
 
     model = example_setting(
         "grid", "chain", "cycle", "cancelling", "cliques", "moussouris", "three-copies", "four-copies"

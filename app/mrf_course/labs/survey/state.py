@@ -25,6 +25,7 @@ LEAST = LADDER[-1]
 class SurveyState(LabState):
     title = "Learning from a survey"
     summary = "Learn who votes with whom in the US House of 1984, or the graph of a CSV file of your own."
+    naming = ("choose_edge", "toggle_hidden")
 
     structure = param.Selector(objects={"Sparse": "sparse", "Tree": "tree"}, label="Graph")
     penalty = param.Number(default=0.2, bounds=(LEAST, NO_EDGES), step=0.002, label="Penalty λ")
@@ -45,6 +46,10 @@ class SurveyState(LabState):
         return listed(
             bool(self.uploaded) and "your file", bool(self.jobs) and not self.running and "the pause"
         )
+
+    @property
+    def subject(self) -> list[str]:
+        return list(self.survey.variables)
 
     @param.depends("rows", "party", "seed", watch=True)
     def reset(self) -> None:
