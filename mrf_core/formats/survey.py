@@ -185,6 +185,9 @@ def _respelt(column: Ints, answers: list[str | None], match_case: bool, delimite
     found: list[Any] = [answers[code] for code in codes.tolist()]
     dotted = [text for text in found if text and "." in text] if delimiter == ";" else []
     ambiguous = dotted and all(map(_THOUSANDS.fullmatch, dotted))
+    # 3.10 beside 3.9 or 3.1 is a version or a section: a measurement would have 3.90, or 3.1 alone.
+    tenths = {text[:-2] for text in found if text and text.endswith(".10")}
+    ambiguous = ambiguous or any(text and text[:-1] in tenths and text[-1] in "19" for text in found)
     if not ambiguous and all(text is None or _NUMBER.fullmatch(text) for text in found):
         found = [text and _number(text) for text in found]
     elif not match_case:

@@ -92,6 +92,14 @@ def test_options_and_whole_numbers():
     }
 
 
+def test_versions_are_not_read_as_decimals():
+    assert read("python,section,price\n3.9,2.1,3.10\n3.10,2.10,3.90\n3.11,2.2,4\n") == {
+        "python": ["3.9", "3.10", "3.11"],
+        "section": ["2.1", "2.10", "2.2"],
+        "price": [3.1, 3.9, 4],
+    }
+
+
 def test_a_point_that_may_mark_thousands_is_not_read_as_decimal():
     assert read("fee;rate\n1.000;1.125\n1;1.5\n2.500;2\n") == {
         "fee": ["1.000", "1", "2.500"],
