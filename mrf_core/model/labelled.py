@@ -113,6 +113,11 @@ def along_rows(column: Any, data: Any) -> Any:
                 "More than one row has the same label, and a series that goes with the rows has another "
                 "index. Take it from the same frame, or pass its .to_numpy() to go by position."
             )
+        if len(column) > len(rows) and rows == list(range(len(rows))):
+            raise Refusal(
+                f"A series of {len(column):,} entries goes with {len(rows):,} rows that are numbered from 0, "
+                "as after reset_index(), so its labels may mean other rows. Take it from the same frame."
+            )
         return in_order(column, rows, "row")
     return column
 

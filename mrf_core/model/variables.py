@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
+from datetime import date, time, timedelta
 from functools import cached_property
 from itertools import product
 from numbers import Number, Real
@@ -24,6 +25,8 @@ _FALSE_AND_TRUE = [
     ("negative", "positive"),
 ]
 _TRUTHS = {word: bool(truth) for pair in _FALSE_AND_TRUE for truth, word in enumerate(pair)}
+_YEAR = "january february march april may june july august september october november december"
+_MONTHS = {name for month in _YEAR.split() for name in (month, month[:3])} - {"may"}  # May is also a word
 _END = r"(-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|inf))"
 _BAND = re.compile(rf"(?:([\[(]?){_END} ?(?:[-–,]|to) ?|(?:<=?|≤) ?){_END}([\])]?)")  # 1-2, (0, 5], <5
 
@@ -166,10 +169,10 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         """The one rule from a value to a state of variable `index`. It gives -1 for a value that is none.
 
         A value that equals a state's name is that state, and 1, 1.0 and True are equal. Otherwise a whole
-        number is a position, unless some name is a number, or another state's name spells the value, is
-        numbered with it or is a band that holds it. True and False claim a meaning, so the name at their
-        position must spell them. 1 and 0 often stand for them, so they are no positions where "yes" comes
-        before "no".
+        number is a position, unless some name is a number or a time, or another state's name spells the
+        value, is numbered with it or is a band that holds it. True and False claim a meaning, so the name at
+        their position must spell them. 1 and 0 often stand for them, so they are no positions where "yes"
+        comes before "no".
         """
         names = self._state_indices.get(index, {})
         try:
@@ -186,7 +189,7 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         if value < 2 and len(names) > 1 and all(map(_spells, names, (True, False))):
             return -1
         for name, position in names.items():
-            if isinstance(name, Number | np.bool_):
+            if isinstance(name, Number | np.bool_) or _is_time(name):
                 return -1
             if position != value and (_spells(name, value) or (not is_spelt and _holds(name, value))):
                 return -1
@@ -278,6 +281,13 @@ def _spells(name: Any, value: Any) -> bool:
         return bool(float(name) == value)
     except ValueError:
         return isinstance(value, bool | np.bool_) and _TRUTHS.get(name.strip().lower()) is bool(value)
+
+
+def _is_time(name: Any) -> bool:
+    """Whether `name` is a date, period, duration or month, by which 1 means January or one day."""
+    if isinstance(name, str):
+        return name.casefold() in _MONTHS
+    return isinstance(name, date | time | timedelta | np.datetime64) or hasattr(name, "to_timestamp")
 
 
 def _holds(name: Any, value: Any) -> bool:

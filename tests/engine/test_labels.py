@@ -86,6 +86,9 @@ def test_any_kind_of_one_is_a_position(one):
         (["stage 1", "stage 2", "stage 3"], 2),
         (["none", "some", "1+"], 1),
         ([1, 2], 0),
+        (["Jan", "Feb", "Mar"], 1),
+        (pd.period_range("2024-01", periods=3, freq="M"), 1),
+        (pd.to_timedelta([1, 2, 3], unit="D"), 1),
         (2, pd.NA),
         (2, np.nan),
     ],
@@ -346,6 +349,16 @@ def test_a_bootstrap_sample_does_not_take_the_original_weights_by_position() -> 
         mrf.fit(model, drawn, weights=frame.weight)
     fitted = mrf.fit(model, drawn, weights=frame.weight.loc[drawn.index])
     assert mrf.exact(fitted).marginals["A"][1] == pytest.approx(1 / 13, abs=1e-4)
+
+
+def test_renumbered_rows_do_not_take_the_first_of_the_original_weights() -> None:
+    frame = pd.DataFrame({"A": [None, 0, 1], "weight": [6.0, 1.0, 3.0]})
+    model = mrf.Model({"A": 2})
+    model.add_factor(["A"], [1, 1])
+    with pytest.raises(mrf.Refusal, match="reset_index"):
+        mrf.fit(model, frame.dropna().reset_index(drop=True), weights=frame.weight)
+    fitted = mrf.fit(model, frame.dropna(), weights=frame.weight)
+    assert mrf.exact(fitted).marginals["A"][1] == pytest.approx(3 / 4, abs=1e-4)
 
 
 def test_couplings_follow_the_rows_of_the_edges() -> None:
