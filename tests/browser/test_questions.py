@@ -71,6 +71,19 @@ def test_what_is_not_yet_checked_survives_a_reload_until_progress_is_erased(read
     expect(radio).not_to_be_checked()
 
 
+def test_a_slow_check_says_so_beside_its_button(reader):
+    page = reader.open(lesson="cold")
+    form = page.locator("#q-edge-agreement")
+    beside = "form => getComputedStyle(form.querySelector('.question-submit'), '::after').content"
+    page.route("**/answer*", lambda _: None)
+    type_answer(form, "0.45")
+    expect(form).to_have_attribute("aria-busy", "true")
+    assert form.evaluate(beside) == '"Checking…"'
+    page.unroute("**/answer*")  # which lets the request through
+    expect(form).to_have_attribute("data-outcome", "wrong")
+    assert form.evaluate(beside) == "none"
+
+
 def test_each_kind_is_graded_and_survives_a_reload(reader):
     page = reader.open(lesson="cold")
     assert not re.search("cancels|tenfold|sum to 20|nothing more about", page.content())
