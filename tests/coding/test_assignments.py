@@ -164,6 +164,20 @@ def test_a_missing_return_gets_a_short_report_that_does_not_blame_the_sweep_for_
     assert report["printed"] == "0\n" * 100 + "\n… and more"
 
 
+def test_a_list_that_is_too_long_is_given_its_length():
+    part = tasks_of("mean-field")["mean_field"]
+    with_the_start = """
+right = mean_field
+def mean_field(*given):
+    q, bounds = right(*given)
+    return q, [0.0, *bounds]
+"""
+    assert (
+        "should be a list of length 1."
+        in child.check(part.solution + with_the_start, part.suite())["message"]
+    )
+
+
 def test_a_helper_that_spoils_an_input_is_pointed_out():
     parts = tasks_of("mean-field")
     spoiling = """

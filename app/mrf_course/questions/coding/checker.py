@@ -216,7 +216,7 @@ def difference(got: Any, expected: Any, tolerance: float) -> str:
         return difference([got[key] for key in expected], list(expected.values()), tolerance)
     if isinstance(expected, tuple | list):
         if not (isinstance(got, tuple | list) or getattr(got, "shape", None)) or len(got) != len(expected):
-            return f"should be a {type(expected).__name__} of {len(expected)} items."
+            return f"should be a {type(expected).__name__} of length {len(expected)}."
         faults = (difference(*pair, tolerance) for pair in zip(got, expected, strict=True))
         return next((_ITEM + fault.removeprefix(_ITEM) for fault in faults if fault), "")
     if not isinstance(expected, np.ndarray | np.number | np.bool | int | float):
