@@ -44,6 +44,10 @@ export function listenToInputs(lab) {
     enter(target);
   });
   root.addEventListener("focusout", ({ target }) => typed.has(target) && enter(target));
+  // A reload or Back leaves the box too, with no focusout in time. Capturing puts this before the saving of moves.
+  const enterTyped = () => [...root.querySelectorAll(":focus")].filter(isBeingTyped).forEach(enter);
+  addEventListener("beforeunload", enterTyped, { capture: true, signal: lab.signal });
+  lab.signal.addEventListener("abort", enterTyped);
   root.addEventListener("change", ({ target }) => {
     if (target.dataset.upload) upload(lab, target);
     else if (isBox(target) ? typed.has(target) : target.type !== "range") enter(target);

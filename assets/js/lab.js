@@ -41,13 +41,13 @@ export class Lab {
     sight.observe(element);
     document.addEventListener("visibilitychange", () => this.#report(), { signal });
     addEventListener("mrf:theme", () => this.#parts?.recolour(), { signal });
+    listenToInputs(this); // first, so that what is being typed is sent before the lab closes
     signal.addEventListener("abort", () => {
       sight.disconnect();
       this.request({ close: true });
       this.connect(null);
       this.#parts?.close();
     });
-    listenToInputs(this);
   }
 
   /** `send(packet)` reaches the host; null means that nothing does, for now. */

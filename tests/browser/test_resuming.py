@@ -66,6 +66,13 @@ def test_a_reload_straight_after_typing_keeps_every_entry(new_reader, link):
     assert reader.lab().press("Undo").number("Exact Z") == (8 + 2) + 2 * (3 + 9)
 
 
+def test_a_reload_enters_the_box_that_is_being_typed_in(reader):
+    reader.open_lab("builder", model="blank").root.get_by_label("States").select_text()
+    reader.page.keyboard.type("no, some, lots")
+    reader.page.reload()
+    assert reader.lab().number("Exact Z") == 3
+
+
 def test_the_browser_asks_before_moves_made_offline_are_left_behind(new_reader, link):
     reader = new_reader(link.url)
     lab = reader.open_lab("explorer")

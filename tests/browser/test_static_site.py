@@ -215,6 +215,17 @@ def test_a_picture_goes_in_and_comes_out(reader):
         assert np.array_equal(np.asarray(image.convert("L")), pixels)
 
 
+def test_back_enters_the_box_that_is_being_typed_in(reader):
+    reader.follow(page="glossary")
+    page = reader.follow(lab="builder", model="blank")
+    reader.lab().root.get_by_label("States").select_text()
+    page.keyboard.type("no, some, lots")
+    page.go_back()
+    expect(page.locator(".lab")).to_have_count(0)
+    page.go_forward()
+    assert reader.lab().number("Exact Z") == 3
+
+
 def test_the_browser_asks_before_a_drawing_is_lost_and_not_before_a_run_is(visit):
     reader, asked = visit(), []
     reader.page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
