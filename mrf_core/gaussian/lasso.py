@@ -78,9 +78,10 @@ def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:
         raise Refusal(
             f"data has shape {table.shape}, but needs 2 or more rows of 1 to {MAX_COLUMNS:,} columns."
         )
+    is_constant = np.isclose(table.min(0), table.max(0), rtol=1e-14, atol=0)  # but for rounding
     for faulty, fault in [
         (~np.isfinite(table).all(0), "has a missing value, NaN or an infinite one. Drop or fill those rows"),
-        (table.min(0) == table.max(0), "is constant, so it has no correlation. Leave it out"),
+        (is_constant, "is constant, so it has no correlation. Leave it out"),
     ]:
         if faulty.any():
             raise Refusal(f"Column {(names or range(faulty.size))[faulty.argmax()]!r} {fault}.")

@@ -233,6 +233,7 @@ def test_the_lasso_meets_the_conditions_of_its_optimum(rows, alpha, common):
         ({"a": [1, 2, 4], "b": [1, np.nan, 2]}, "'b'.*NaN"),
         ({"a": [1, 2, 4], "b": list("xyz")}, "'b' holds text"),
         ({"a": [1, 2, 4], "b": [0.1] * 3}, "'b' is constant"),
+        ({"a": [1, 2, 4], "b": [0.3, 0.1 + 0.2, 0.3]}, "'b' is constant"),
         (np.eye(3)[[1, 2, 0]], "3 columns need more than 3 rows"),
         (np.corrcoef(np.tri(4, 6)), "like a covariance matrix"),
         ({"a": [1, 2, 4], "b": [2, 4, 8]}, "singular"),
