@@ -51,7 +51,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
             states = _sorted_states(cells)
         except TypeError:
             raise Refusal(f"Column {name!r} holds lists or the like. Give one value in each cell.") from None
-        if fault := _fault(states, len(cells), by_name):
+        if fault := _fault(states, len(cells), count, by_name):
             faults.setdefault(fault, []).append(name)
             continue
         # A category that no row has is still a state, which later data may hold.
@@ -95,8 +95,10 @@ def _are_indices(states: list[Any]) -> bool:
     return all(type(state) is int and state == index for index, state in enumerate(states))
 
 
-def _fault(states: list[Any], cells: int, by_name: bool) -> str | None:
+def _fault(states: list[Any], cells: int, rows: int, by_name: bool) -> str | None:
     """Why a column with these distinct values cannot be a variable, and what to do."""
+    if len(states) == 1 and cells < rows:  # a tick box, or a pivot table of purchases
+        return "has one value, and gaps. If a gap means no, fill the gaps with a value that says so."
     if len(states) < 2:
         return f"is {'constant' if states else 'empty'}, so it tells nothing about the others."
     if {str(state) for state in states if not isinstance(state, str)}.intersection(states):

@@ -392,6 +392,8 @@ class Fitter(Trainer):
 
 
 def _as_shares(weights: ArrayLike | None, count: int) -> Floats:
+    if isinstance(weights, str):
+        raise Refusal(f"weights takes a column itself, not its name: pass data[{weights!r}].")
     shares = np.ones(count) if weights is None else as_floats("weights", weights)
     if shares.shape != (count,) or not (shares.min() >= 0 and 0 < shares.sum() < np.inf):
         raise Refusal(f"weights must be {count} finite numbers, one for each row, 0 or more and not all 0.")

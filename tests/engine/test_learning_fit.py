@@ -216,6 +216,7 @@ def test_models_with_nothing_to_fit(method):
         (np.empty((0, 3)), {}, "at least one"),
         (None, {}, "shape"),
         (TRIPLES, {"weights": [1]}, "weights"),
+        (TRIPLES, {"weights": "n"}, "a column itself, not its name"),
         (TRIPLES, {"weights": np.zeros(8)}, "weights"),
         (TRIPLES, {"l1": -1}, "l1"),
         (TRIPLES, {"method": "best"}, "method"),
