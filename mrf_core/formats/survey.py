@@ -214,6 +214,8 @@ def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
     but_an_id = list(columns.items())[len(columns) > 2 :]
     if len(columns) > 1 and all(_is_among(name, cells[:_HEAD]) for name, cells in but_an_id):
         raise Refusal(f"Line {start} holds answers, not names. Add a line above it that names each column.")
+    if any(str(cell).startswith('{"ImportId"') for cells in columns.values() for cell in cells[1:2]):
+        raise Refusal(f"Lines {lines[0]} and {lines[1]} are Qualtrics headings, not answers. Delete both.")
     recurring = [cells for cells in columns.values() if 10 * len(set(cells[:_HEAD])) <= len(cells[:_HEAD])]
     if all(len(set(cells)) == 3 < len(cells) for cells in columns.values()):  # two answers each, and a stray
         recurring = list(columns.values())

@@ -152,3 +152,10 @@ def test_ranks_may_be_the_names_in_another_order():
 def test_a_path_is_no_table():
     with pytest.raises(mrf.Refusal, match="read_csv"):
         mrf.learn("survey.csv")
+
+
+@pytest.mark.parametrize("people", [3, 30, 300])
+def test_the_headings_of_a_qualtrics_export_are_no_answers(people):
+    headings = 'Q1,Q2\nTea?,Milk?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
+    with pytest.raises(mrf.Refusal, match="Lines 2 and 3"):
+        mrf.read_csv(io.StringIO(headings + "".join(f"{i % 5},{i % 7}\n" for i in range(people))))
