@@ -86,6 +86,23 @@ def test_a_choice_that_was_moved_keeps_its_votes(lessons):
     assert [(bar.first, bar.latest) for bar in moved] == [(0, 3), (3, 0)]
 
 
+def test_a_picture_that_was_moved_keeps_its_votes(tmp_path):
+    def asked(folder, *names):
+        folder.mkdir()
+        for name in names:
+            (folder / f"{name}.png").touch()
+        choices = [f"![Lattice]({name}.png)" for name in names]
+        block = f"id: a\nprompt: Which is cold?\nchoices: {choices}\nanswer: '![Lattice](cold.png)'"
+        (folder / "a.md").write_text(f"# A\n```question\n{block}\n```")
+        return load_course(folder).questions["a"]
+
+    before, after = asked(tmp_path / "before", "cold", "hot"), asked(tmp_path / "after", "hot", "cold")
+    stored = [before.in_words([place]) for place in "01"]
+    assert stored == ["1. [cold.png]", "2. [hot.png]"]
+    assert [after.mark(words) for words in stored] == [True, False]
+    assert [before.mark(words) for words in ("1. ", "2. ")] == [True, False]  # as earlier versions stored
+
+
 def test_a_right_choice_that_was_reworded_is_still_shown_as_right(lessons):
     pool = _pool(CHOICE, "1. All of it", "2. Just Z", 3)
     pool.latest_correct = True

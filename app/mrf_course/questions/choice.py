@@ -1,8 +1,10 @@
 """A question answered by choosing one, or several, from a list."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import htpy as h
@@ -16,6 +18,7 @@ from .graph import Graph
 
 MAX_CHOICES = 26
 _ABOUT_CHOICE = Markup('<p class="about-choice">{} {}</p>{}')
+_PICTURE = re.compile(r'<img src="(?:app/file/)?([^"]*)"[^>]*>')
 
 
 @dataclass(frozen=True)
@@ -115,13 +118,17 @@ class ChoiceQuestion(Question):
 
     @cached_property
     def _lines(self) -> list[str]:
-        """Numbered, since two choices that are pictures have the same words."""
-        return [f"{number}. {choice.text.striptags()}" for number, choice in enumerate(self.choices, 1)]
+        """A picture goes by its file, so that its votes follow it. Numbered, as words may still be alike."""
+        texts = (Markup(_PICTURE.sub(r"[\1]", choice.text)) for choice in self.choices)
+        return [f"{number}. {text.striptags()}" for number, text in enumerate(texts, 1)]
 
     def _place(self, stored: str) -> int | None:
         """A choice keeps its votes when an edit only moves it."""
-        if stored in self._lines:
-            return self._lines.index(stored)
+        # Rooms of earlier versions hold a choice without the names of its pictures.
+        bare = (f"{number}. {choice.text.striptags()}" for number, choice in enumerate(self.choices, 1))
+        for index, line in chain(enumerate(self._lines), enumerate(bare)):
+            if line == stored:
+                return index
         words = stored.partition(". ")[2]
         same = [index for index, line in enumerate(self._lines) if line.partition(". ")[2] == words]
         return same[0] if len(same) == 1 else None
