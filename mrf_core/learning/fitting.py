@@ -1,13 +1,13 @@
 """Fitting a model's tables to data, by maximum likelihood or pseudo-likelihood."""
 
 import copy
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, frozen
+from ..arrays import Floats, Ints, frozen
 from ..checks import (
     Seed,
     as_floats,
@@ -33,6 +33,7 @@ from .statistics import Expectation
 from .tables import Tables
 from .training import Trainer
 
+_SELDOM = 0.2  # of the rows; a variable that fewer show is nearly hidden
 _ROUGH = 1e-3  # the gap at which missing values are drawn again
 _L2, _TOLERANCE = 1e-7, 1e-5  # the defaults, unless a table entry is rare
 _RARE = 1e-3  # of the rows
@@ -133,9 +134,7 @@ def fit(
     )
     max_steps, restarts = check_count("max_steps", max_steps, 1), check_count("restarts", restarts, 1)
     best = None
-    for start in range(restarts if fitter._has_hidden else 1):
-        if start:
-            fitter._start()
+    for _ in fitter._starts(restarts, max_steps):
         limit = fitter.steps + max_steps
         while fitter.steps < limit and not fitter.converged:
             fitter.step()
@@ -309,6 +308,23 @@ class Fitter(Trainer):
         if not self.converged:
             super().step()
 
+    def _starts(self, restarts: int, max_steps: int) -> Iterator[None]:
+        """Move to each start in turn, the present one first."""
+        yield
+        for _ in range(restarts - 1 if self._has_hidden else 0):
+            self._start()
+            yield
+        if self.method == "likelihood" and (stressed := _stressed(*self._data[:2])) is not None:
+            ordinary, data = self._expectation, (self._data[0], stressed, self._data[2])
+            self._expectation = Expectation(self._tables.blank, self._variables, *data, self._max_memory)
+            self._start()
+            limit = self.steps + max_steps
+            while self.steps < limit and not self.converged and self.gap > _ROUGH:
+                self.step()
+            self._expectation = ordinary
+            self._descend_from(self.parameters.copy())
+            yield
+
     def _start(self) -> None:
         # At 0 a hidden variable's states are alike, and no gradient would ever tell them apart.
         point = (
@@ -389,6 +405,15 @@ class Fitter(Trainer):
 
     def _ridge(self, energies: Floats) -> float:
         return self._l2 / 2 * float(energies @ energies)
+
+
+def _stressed(rows: Ints, shares: Floats) -> Floats | None:
+    """Shares of which half go to the few rows that tell which state of a nearly hidden variable is which."""
+    shown = rows != MISSING
+    share_shown = shares @ shown
+    if not (seldom := (share_shown > 0) & (share_shown < _SELDOM)).any():
+        return None
+    return shares * (1 + (shown[:, seldom] / share_shown[seldom]).mean(axis=1)) / 2
 
 
 def _as_shares(weights: ArrayLike | None, count: int) -> Floats:
