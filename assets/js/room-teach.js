@@ -15,6 +15,8 @@ const MORPH = {
   },
 };
 
+let deleting = false; // a refresh then finds no room, and must not reload over the way out
+
 async function signIn(secret) {
   await call("POST", "teach/session", { secret });
   location.reload();
@@ -45,7 +47,7 @@ async function keepFresh(live) {
     await new Promise((resume) => setTimeout(resume, 1000));
     if (document.hidden) continue;
     const reply = await fetch(`teach${location.search}&live=1`, { signal: AbortSignal.timeout(10_000) }).catch(() => null);
-    if ([403, 404].includes(reply?.status)) return location.reload();
+    if ([403, 404].includes(reply?.status) && !deleting) return location.reload();
     const html = reply?.ok && (await reply.text().catch(() => null));
     find("#offline").hidden = Boolean(html);
     if (!html || html === shown) continue;
@@ -71,6 +73,7 @@ onSubmit("#let-back-in form", async (form) => {
 });
 onClick("#delete-room", async ({ dataset: { room } }) => {
   if (!confirm("Delete this room, with every nickname and answer in it? This cannot be undone.")) return;
+  deleting = true;
   await call("DELETE", `teach/rooms/${room}`);
   location.assign("teach");
 });
