@@ -2,12 +2,13 @@
 
 import { linkTo } from "./addresses.js";
 import { Lab, STILL } from "./lab.js";
-import { onPage, remember } from "./page.js";
+import { isCurrent, onPage, remember } from "./page.js";
 import { copy } from "./replies.js";
 import { keep, recall } from "./storage.js";
 
 const PAGE_OPTIONS = ["lab", "projector", "theme", "room"]; // the rest of a lab's address is its settings
 const HANDOVER = "mrf:handover";
+const LATEST = "mrf:latest"; // a copy of the history's record, which Chromium drops if a reload fails
 const SAVE_INTERVAL = 350; // milliseconds: browsers limit how often the history may change
 
 const isAlone = () => document.body.classList.contains("alone");
@@ -93,7 +94,9 @@ let leaving = false;
 onPage((signal) => {
   const handedOver = JSON.parse(recall("sessionStorage", HANDOVER) || "null");
   keep("sessionStorage", HANDOVER, "");
-  const earlier = (index) => (handedOver?.address === location.href ? handedOver : history.state?.labs?.[index]);
+  const inPlace = globalThis.navigation?.activation?.navigationType === "replace"; // of an error page, say
+  const latest = inPlace ? JSON.parse(recall("sessionStorage", LATEST) || "{}")[location.href] : null;
+  const earlier = (index) => (handedOver?.address === location.href ? handedOver : (history.state?.labs ?? latest)?.[index]);
   labs = [...document.querySelectorAll(".lab")].map((element, index) => new PageLab(element, earlier(index), signal));
   signal.addEventListener("abort", save);
 });
@@ -107,7 +110,9 @@ function save() {
   [saveTimer, savedAt] = [null, performance.now()];
   const options = inAddress((name) => name !== "lab" && PAGE_OPTIONS.includes(name));
   const readdress = isAlone() && labs[0].memory.link && !leaving;
-  remember({ labs: labs.map(({ record }) => record) }, readdress ? labs[0].address(options) : undefined);
+  const records = labs.map(({ record }) => record);
+  remember({ labs: records }, readdress ? labs[0].address(options) : undefined);
+  if (isCurrent()) keep("sessionStorage", LATEST, JSON.stringify({ [location.href]: records }));
 }
 addEventListener("hashchange", saveSoon);
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from support.link import link_to
 from support.reader import PATIENCE, Lab
@@ -134,3 +134,17 @@ def test_after_a_restart_the_settings_are_back_and_the_loss_is_named(new_reader)
         )
         expect(Lab(lab.root).settle().root.locator("[data-setting=noise]").last).to_have_value("7")
         forgive_the_network(reader)
+
+
+def test_work_outlives_a_reload_that_ends_on_the_browsers_error_page(new_reader, link):
+    reader = new_reader(link.url)
+    page = reader.open(lesson="why-undirected")
+    assert reader.lab().press("B=0").readout("State") == "11101"
+    link.cut()
+    with pytest.raises(Error, match="net::"):
+        page.reload()
+    page.wait_for_selector("body.neterror")
+    link.up = True
+    page.reload()
+    assert reader.lab().readout("State") == "11101"
+    forgive_the_network(reader)
