@@ -72,7 +72,7 @@ class PageLab extends Lab {
     for (const anchor of this.element.querySelectorAll("a[data-option]")) anchor.href = this.address(anchor.dataset.option);
   }
 
-  follow({ displaced, link }) {
+  follow({ displaced, link, token }) {
     if (link === undefined && this.#saved === JSON.stringify(this.memory)) return;
     if (displaced === false && this.takeBack.matches(":focus")) this.element.querySelector(".copy-link").focus();
     if (displaced !== undefined) this.takeBack.hidden = !displaced;
@@ -81,7 +81,8 @@ class PageLab extends Lab {
     const hint = this.element.querySelector(".not-in-link");
     if (hint) hint.textContent = notInLink && `Links leave out ${notInLink}.`;
     this.#saved = JSON.stringify(this.memory);
-    saveSoon();
+    if (token) save(); // after Back it would be too late, and the lab could not be found again
+    else saveSoon();
   }
 }
 
