@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, frozen
+from ..arrays import Floats, frozen
 from ..checks import (
     Seed,
     as_floats,
@@ -96,7 +96,8 @@ def fit(
     max_steps
         A fit that has not converged by then is refused.
     restarts
-        With hidden variables there are local maxima, so the best fit from this many random starts is kept.
+        With hidden variables, or a seldom seen one with a state that no row shows, there are local maxima.
+        The best fit from this many random starts is kept.
     seed
         For those starts, and for drawing missing values.
 
@@ -241,7 +242,7 @@ class Fitter(Trainer):
                     "Merge the variables that determine each other, or raise max_memory."
                 )
         self._are_defaults: tuple[bool, ...] = tolerance is None, l2 is None
-        self._start()
+        self._start(at_random=self._has_hidden)
 
     @cached_property
     def gap(self) -> float:
@@ -312,12 +313,21 @@ class Fitter(Trainer):
         """Move to each start in turn, the present one first."""
         yield
         for _ in range(restarts - 1 if self._has_hidden else 0):
-            self._start()
+            self._start(at_random=True)
             yield
-        if self.method == "likelihood" and (stressed := _stressed(*self._data[:2])) is not None:
-            ordinary, data = self._expectation, (self._data[0], stressed, self._data[2])
-            self._expectation = Expectation(self._tables.blank, self._variables, *data, self._max_memory)
-            self._start()
+        rows, shares, firsts = self._data
+        share_shown = shares @ (rows != MISSING)
+        seldom = np.flatnonzero((share_shown > 0) & (share_shown < _SELDOM))
+        if self.method != "likelihood" or not seldom.size:
+            return
+        # Half the weight goes to the few rows that tell which state of a nearly hidden variable is which.
+        shares = shares * (1 + ((rows[:, seldom] != MISSING) / share_shown[seldom]).mean(axis=1)) / 2
+        stressed = Expectation(self._tables.blank, self._variables, rows, shares, firsts, self._max_memory)
+        ordinary, counts = self._expectation, self._variables.cardinalities
+        all_labelled = all(np.isin(range(counts[column]), rows[:, column]).all() for column in seldom)
+        for start in range(1 if all_labelled else restarts):
+            self._expectation = stressed
+            self._start(at_random=self._has_hidden or start > 0)
             limit = self.steps + max_steps
             while self.steps < limit and not self.converged and self.gap > _ROUGH:
                 self.step()
@@ -325,14 +335,10 @@ class Fitter(Trainer):
             self._descend_from(self.parameters.copy())
             yield
 
-    def _start(self) -> None:
-        # At 0 a hidden variable's states are alike, and no gradient would ever tell them apart.
-        point = (
-            self._rng.normal(0, 1, self.parameters.size)
-            if self._has_hidden
-            else np.zeros_like(self.parameters)
-        )
-        self._descend_from(point)
+    def _start(self, at_random: bool) -> None:
+        # At 0, states that no row shows are alike, and no gradient would ever tell them apart.
+        size = self.parameters.size
+        self._descend_from(self._rng.normal(0, 1, size) if at_random else np.zeros(size))
 
     def _descend_from(self, point: Floats) -> None:
         loss = self._likelihood_loss if self.method == "likelihood" else self._pseudo_loss
@@ -405,15 +411,6 @@ class Fitter(Trainer):
 
     def _ridge(self, energies: Floats) -> float:
         return self._l2 / 2 * float(energies @ energies)
-
-
-def _stressed(rows: Ints, shares: Floats) -> Floats | None:
-    """Shares of which half go to the few rows that tell which state of a nearly hidden variable is which."""
-    shown = rows != MISSING
-    share_shown = shares @ shown
-    if not (seldom := (share_shown > 0) & (share_shown < _SELDOM)).any():
-        return None
-    return shares * (1 + (shown[:, seldom] / share_shown[seldom]).mean(axis=1)) / 2
 
 
 def _as_shares(weights: ArrayLike | None, count: int) -> Floats:

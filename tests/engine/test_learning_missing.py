@@ -239,13 +239,25 @@ def test_a_rare_exposure_keeps_its_risk_beside_a_hidden_variable(unexposed):
     assert mrf.exact(fitted.given({"drug": 1})).marginals["event"][1] == pytest.approx(0.1, abs=0.002)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_few_labelled_rows_decide_which_class_is_which(seed):
-    rng, shares = np.random.default_rng(seed), [0.4, 0.25, 0.2, 0.1, 0.05]
-    truth = rng.choice(5, 2000, p=shares)
+SHARES = [0.4, 0.25, 0.2, 0.1, 0.05]
+
+
+def shares_from_raters(seed, labelled):
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(5, 2000, p=SHARES)
     model = mrf.Model(dict.fromkeys(["truth", *"ABCD"], 5))
-    data = {"truth": np.where(np.arange(2000) < 30, truth, np.nan)}
+    data = {"truth": np.where(np.arange(2000) < labelled, truth, np.nan)}
     for rater, care in zip("ABCD", (0.9, 0.8, 0.6, 0.7), strict=True):
         model.add_factor(["truth", rater], np.ones((5, 5)))
         data[rater] = np.where(rng.random(2000) < care, truth, rng.integers(5, size=2000))
-    np.testing.assert_allclose(mrf.exact(mrf.fit(model, data)).marginals["truth"], shares, atol=0.03)
+    return mrf.exact(mrf.fit(model, data)).marginals["truth"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_labelled_rows_decide_which_class_is_which(seed):
+    np.testing.assert_allclose(shares_from_raters(seed, 30), SHARES, atol=0.03)
+
+
+@pytest.mark.parametrize("seed", [3, 11, 45, 57])  # each leaves two or three classes with no label
+def test_classes_that_no_row_labels_are_still_told_apart(seed):
+    np.testing.assert_allclose(sorted(shares_from_raters(seed, 12), reverse=True), SHARES, atol=0.03)
