@@ -71,6 +71,7 @@ function bothDrafts(first, second) {
 async function importFile(file) {
   if (file.size > MAX_FILE) throw new Error("That file is over the limit of 2 MB, so it is not a progress file.");
   const incoming = parse(await file.text());
+  let doubled = 0;
   update(({ answers, solved, code }) => {
     const stays = (id) => {
       const { done, version, heldFor } = answers.get(id) ?? {};
@@ -80,6 +81,7 @@ async function importFile(file) {
       if (answers.get(id)?.heldFor) for (const kept of [answers, code]) kept.delete(id); // as typing there would
       const own = code.get(id) ?? "";
       code.set(id, stays(id) ? bothDrafts(own, text) : bothDrafts(text, own));
+      if (![own, text].includes(code.get(id))) doubled++;
     }
     for (const [id, answer] of incoming.answers) {
       const own = answers.get(id) ?? answer;
@@ -87,7 +89,9 @@ async function importFile(file) {
     }
     for (const id of incoming.solved) solved.add(id);
   });
-  return `Imported ${incoming.answers.size} answer${incoming.answers.size === 1 ? "" : "s"}.`;
+  const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  const drafts = ` The code of ${counted(doubled, "exercise")} differed, so the other version is kept as a comment under it.`;
+  return `Imported ${counted(incoming.answers.size, "answer")}.${doubled ? drafts : ""}`;
 }
 
 function showTools(tools, signal) {

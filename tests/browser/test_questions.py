@@ -250,12 +250,12 @@ def test_an_import_brings_back_withdrawn_answers_and_drops_no_code(reader):
     page = reader.open(page="progress")
     page.evaluate("text => localStorage['mrf:progress'] = text", json.dumps(here))
     status, note = page.locator("#progress-tools [role=status]"), "# Your other version, kept by an import:"
-    for _ in range(2):
+    for told in ("The code of 2 exercises differed", "Imported 3 answers."):
         status.evaluate("status => status.textContent = ''")
         page.get_by_label("Import").set_input_files(
             {"name": "progress.json", "mimeType": "application/json", "buffer": json.dumps(file).encode()}
         )
-        expect(status).to_contain_text("Imported")
+        expect(status).to_contain_text(told)
         assert json.loads(page.evaluate("localStorage['mrf:progress']")) == progress(
             dict.fromkeys(here["answers"], right),
             {
