@@ -1,12 +1,14 @@
 """The pieces that need no server."""
 
 from contextlib import suppress
+from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
 
 from mrf_course.classroom import addresses
 from mrf_course.classroom.addresses import Addresses, read_root
+from mrf_course.classroom.export import results_csv
 from mrf_course.classroom.guesses import BURST, PAUSE, Guesses
 from mrf_course.classroom.outline import places
 from mrf_course.classroom.results import bars, scores
@@ -84,6 +86,31 @@ def test_a_choice_that_was_moved_keeps_its_votes(lessons):
     pools = [_pool(CHOICE, "1. Only Z", "2. Every probability", 3)]
     moved = bars(load_course(lessons).questions[CHOICE], pools)
     assert [(bar.first, bar.latest) for bar in moved] == [(0, 3), (3, 0)]
+
+
+@pytest.mark.parametrize(
+    ("stored", "right_ones", "mark"),
+    [
+        ("1. A\n2. B", "A", False),  # tick boxes have become radio buttons
+        ("1. A", "A", True),
+        ("1. A", "AB", False),
+        ("1. B\n2. A", "AB", True),
+        ("1. Reworded\n2. B", "AB", None),
+        ("1. Reworded\n3. C", "AB", False),
+        ("1. Reworded", "AB", False),
+    ],
+)
+def test_ticks_are_marked_by_a_corrected_key_wherever_it_can_tell(tmp_path, stored, right_ones, mark):
+    block = f"id: q\nprompt: Which?\nchoices: [A, B, C]\nanswer: {list(right_ones)}"
+    (tmp_path / "a.md").write_text(f"```question\n{block}\n```")
+    assert load_course(tmp_path).questions["q"].mark(stored) is mark
+
+
+def test_a_choice_that_was_moved_is_exported_under_one_number(lessons):
+    times = dict.fromkeys(["first_received_at", "latest_received_at"], datetime(2026, 1, 1))
+    row = _pool(CHOICE, "1. Only Z", "2. Only Z", 1)
+    vars(row).update(times, nickname="Ada", attempts=2)
+    assert results_csv([row], places(load_course(lessons))).count(b'"2. Only Z"') == 2
 
 
 def test_a_picture_that_was_moved_keeps_its_votes(tmp_path):

@@ -73,7 +73,8 @@ def _about(place: Place) -> dict[str, object]:
 def _answers(row: Row, place: Place | None) -> dict[str, object]:
     cells: dict[str, object] = {}
     for which in _WHICH:
-        answer = getattr(row, f"{which}_response").replace("\n", " | ")
+        words = getattr(row, f"{which}_response")
+        answer = (place.question.in_present_words(words) if place else words).replace("\n", " | ")
         cells[f"{which}_answer"] = answer if re.fullmatch(r"-[\d.]+(e[+-]\d+)?", answer) else _as_text(answer)
         cells[f"{which}_correct"] = int(is_right(row, which, place.question if place else None))
         cells[f"{which}_time_utc"] = f"{getattr(row, f'{which}_received_at'):%Y-%m-%d %H:%M:%S}"

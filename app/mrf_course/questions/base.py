@@ -189,6 +189,10 @@ class Question(ABC):
         """Whether a stored answer is right by today's key; None if that cannot be told."""
         return {"right": True, "wrong": False}.get(self.grade(self.from_words(words)).outcome)
 
+    def in_present_words(self, words: str) -> str:
+        """A stored answer as it would be stored today, so that equal answers read alike."""
+        return words
+
     def groups(self, lines: Sequence[str]) -> list[Group]:
         """The distinct lines of a class's answers, given commonest first, grouped in the order to show."""
         marks = {line: self.mark(line) for line in sorted(lines)}

@@ -107,6 +107,19 @@ class ChoiceQuestion(Question):
     def from_words(self, words: str) -> Response:
         return [str(self._place(line)) for line in words.split("\n")]
 
+    def mark(self, words: str) -> bool | None:
+        """By the choices alone, since a corrected key can turn tick boxes into radio buttons."""
+        places = [self._place(line) for line in words.split("\n")]
+        right = {index for index, choice in enumerate(self.choices) if choice.right}
+        if None not in places:
+            return set(places) == right
+        return None if set(places) <= {*right, None} and len(places) >= len(right) else False
+
+    def in_present_words(self, words: str) -> str:
+        places = ((self._place(line), line) for line in words.split("\n"))
+        lines = sorted((MAX_CHOICES, line) if at is None else (at, self._lines[at]) for at, line in places)
+        return "\n".join(line for _, line in lines)
+
     def groups(self, lines: Sequence[str]) -> list[Group]:
         places = {line: self._place(line) for line in sorted(lines)}
         offered = [
