@@ -51,6 +51,7 @@ def ask(write):
         ("answer: 50%\ntolerance: 5", ["56%"], "wrong", ""),
         ("answer: 0.5%\ntolerance: 0.1", ["0.6%"], "right", ""),
         ("answer: 0.5%\ntolerance: 0.1", ["0.7%"], "wrong", ""),
+        ("answer: 25%\ntolerance: 1", ["27%"], "wrong", "within ±1%."),
         ("answer: 0%\ntolerance: 0.01", ["1%"], "right", ""),
         ("answer: 150%\ntolerance: 0.5", ["190%"], "right", ""),
         ("answer: 0.5", ["0.5%"], "wrong", ""),

@@ -171,6 +171,8 @@ def test_a_phrase_sets_the_nearest_lab_of_its_section(write):
         ("a\n{{z: about 3}}", 2, "one number"),
         ("---\nchapter: five\n---", 2, "whole number"),
         (question("answer: 1").replace("Why?", "Why state #2?"), 3, "drops what follows"),
+        (question("answer: 1").replace("Why?", "Give the # states."), 3, "drops what follows"),
+        (question("answer: 1").replace("Why?", "What # of states?"), 3, "drops what follows"),
         (question("answer: 1").replace("Why?", '"Why $\\theta$?"'), 3, "between double quotes"),
         (question("choices: [$P(A, B)$, $P(A)$]\nanswer: $P(A)$"), 4, "a comma splits $P(A, B)$"),
         (question("choices: [“Yes, always”, “No”]\nanswer: “No”"), 4, "a comma splits “Yes, always”"),

@@ -15,7 +15,7 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 8
 _OWN_LINE = "on its own line after `>`"
 _HINT = f"Put text that holds “: ”, or starts with a bracket, a star or a quote, {_OWN_LINE}"
-_GLUED_COMMENT = re.compile(r" +#\S")
+_NO_COMMENT = re.compile(r" +#\S|(?<=\b[Tt]he) +#|(?<=[a-z]{2}) # of\b")  # “state #2”, “the # of states”
 _ONE_TEXT = re.compile(r"\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)|“[^”]*”|\([^()[\]]*\)")
 
 
@@ -161,7 +161,7 @@ def _next_value(loader: yaml.BaseLoader, first_line: int, depth: int) -> Value:
 def _refuse_lost_text(event: Any, line: int) -> None:
     """YAML would cut `state #2` short, and read the start of `"\\theta"` as a tab."""
     source, start, end = event.start_mark.buffer, event.start_mark.pointer, event.end_mark.pointer
-    if not event.style and _GLUED_COMMENT.match(source, end):
+    if not event.style and _NO_COMMENT.match(source, end):
         raise ContentError(line, f"YAML drops what follows “ #”. Put this text {_OWN_LINE}")
     if event.style == '"' and re.search(r"\\[A-Za-z]", source[start:end].replace("\\\\", "")):
         raise ContentError(line, f"YAML changes a \\ between double quotes. Put this text {_OWN_LINE}")

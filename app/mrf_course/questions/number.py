@@ -66,7 +66,7 @@ class NumberQuestion(Question):
         for mistake in sorted(self.mistakes, key=lambda mistake: abs(mistake.value - value)):
             if _within(value, mistake.value, mistake.tolerance):
                 return Verdict("wrong", mistake.why)
-        in_percent = "%" in plain_number(self.shown) or 0 < answer <= 1 < value
+        in_percent = self._is_percentage or 0 < answer <= 1 < value
         if in_percent and "%" not in typed and _within(value / 100, answer, tolerance):
             raise Refusal("If that is a percentage, add the % sign.")
         if abs(answer) > 1 and "%" in typed and _within(value * 100, answer, tolerance):
@@ -76,7 +76,8 @@ class NumberQuestion(Question):
         elif 0 < answer < 1 and _within(1 - value, answer, tolerance):
             hint = "That is one minus the answer. Check which state the question asks about."
         elif _within(value, answer, 4 * tolerance):
-            hint = f"Close, but it must be within {tolerance:.2g}. Keep more digits as you work."
+            margin = f"±{self._brief(tolerance)}" if self._is_percentage else f"{tolerance:.2g}"
+            hint = f"Close, but it must be within {margin}. Keep more digits as you work."
         else:
             hint = f"That is too {'large' if value > answer else 'small'}."
         return Verdict("wrong", paragraph(hint))
@@ -106,18 +107,22 @@ class NumberQuestion(Question):
             near.setdefault((centre, right), []).append(line)
         groups = []
         for (_, right), members in sorted(near.items()):
-            low, high = (_brief(end(map(parse_number, members))) for end in (min, max))
+            low, high = (self._brief(end(map(parse_number, members))) for end in (min, max))
             groups.append(Group(escape(low if low == high else f"{low} to {high}"), members, right))
         return groups + super().groups([line for line in lines if marks[line] is None])
+
+    @property
+    def _is_percentage(self) -> bool:
+        return "%" in plain_number(self.shown)
+
+    def _brief(self, value: float) -> str:
+        """In the answer's own unit. On the projector 3/7 needs no twelve digits."""
+        value, unit = (100 * value, "%") if self._is_percentage else (value, "")
+        return (f"{value:.5g}" if abs(value) < 1000 else _written(value)) + unit
 
 
 def _written(value: float) -> str:
     return f"{value + 0.0:.12g}"
-
-
-def _brief(value: float) -> str:
-    """For the projector, where 3/7 needs no twelve digits."""
-    return f"{value:.5g}" if abs(value) < 1000 else _written(value)
 
 
 def _within(value: float, target: float, tolerance: float) -> bool:
