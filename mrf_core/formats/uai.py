@@ -128,6 +128,8 @@ def write_uai(model: Model, file: File, *, log_potentials: bool | None = None) -
     >>> " ".join(file.getvalue().split())
     'MARKOV 1 2 1 1 0 2 1 3'
     """
+    if suffix_of(file) == ".bif":
+        raise Refusal("This writes UAI, not BIF, so end the name in .uai. Only pickle keeps names.")
     cardinalities, factors = check_model(model).variables.cardinalities, model.factor_arrays
     scope_start, variables = factors.scope_start, factors.scope_variables
     arities, sizes = np.diff(scope_start), factors.sizes(cardinalities)

@@ -80,9 +80,10 @@ def in_order(value: Any, names: Sequence[Any], what: str) -> list[Any] | None:
     missing = next((name for name in names if name not in labels), None) if missing is None else missing
     if missing is None:
         raise Refusal(f"More than one {what} has the same label, so they cannot be matched: {listed(names)}.")
+    # A plain table of data holds indices, so answers coded from 1 would shift.
+    other_way = "To go by position, relabel them with .set_axis()." if what == "column" else _BY_POSITION
     raise Refusal(
-        f"There is no {what} {missing!r}: the labels are {listed(labels)}. "
-        f"Use {listed(names)}. {_BY_POSITION}"
+        f"There is no {what} {missing!r}: the labels are {listed(labels)}. Use {listed(names)}. {other_way}"
     )
 
 

@@ -244,8 +244,10 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         states, lead = self.states(index), "It has:"
         if not by_name and index in self._state_names:
             lead = f"A plain array of numbers holds indices, from 0 to {len(states) - 1}, which stand for"
-        gap = " If it was not observed, leave it out, as row.dropna() does." if is_missing(value) else ""
-        return f"state {value!r} of variable {self[index]!r}. {lead} {listed(states)}.{gap}"
+        hint = " If it was not observed, leave it out, as row.dropna() does." if is_missing(value) else ""
+        if by_name and not hint and str(value) in states:
+            hint = " These are text: read the column as text, or convert it with .astype(str)."
+        return f"state {value!r} of variable {self[index]!r}. {lead} {listed(states)}.{hint}"
 
     def _find(self, name: Any) -> int | None:
         if self._names is not None:

@@ -128,3 +128,8 @@ def test_a_default_row_cannot_ask_for_a_huge_table():
     text = "".join(f"variable {name} {{ type discrete [2] {{ a, b }}; }}" for name in names)
     with pytest.raises(mrf.Refusal, match="limit of 67,108,864"):
         read(text + f"probability ({', '.join(names)}) {{ default .5 .5; }}")
+
+
+def test_numerals_that_a_csv_has_turned_into_numbers_are_explained():
+    with pytest.raises(mrf.Refusal, match=r"astype\(str\)"):
+        mrf.log_likelihood(mrf.Model({"k": ["1", "2"]}), {"k": [2, 2]})

@@ -206,6 +206,12 @@ def test_a_round_trip_keeps_every_energy_and_the_evidence(seed, tmp_path):
     )
 
 
+def test_a_bif_file_is_not_overwritten_with_uai(tmp_path):
+    with pytest.raises(mrf.Refusal, match="not BIF"):
+        mrf.write_uai(mrf.Model({"A": 2}), tmp_path / "network.BIF.gz")
+    assert not any(tmp_path.iterdir())
+
+
 def test_written_numbers_are_as_typed():
     file = io.BytesIO()
     mrf.write_uai(read(TEXT), file)
