@@ -9,6 +9,7 @@ import pytest
 
 import mrf_core as mrf
 from mrf_course.experiment import drawing_link, sharing
+from mrf_course.experiment.drawing import short_names
 from mrf_course.labs.survey import fits
 from mrf_course.labs.survey.state import SurveyState
 from mrf_course.runtime import LabSession
@@ -132,3 +133,8 @@ def test_the_questions_of_a_grid_are_told_apart_and_an_upload_opens_on_its_stron
     finished(state)
     assert state.survey.labels == ["Age", "2. …maths]", "3. …music]", "4. …tea]"]
     assert state.pair == (2, 3)
+
+
+def test_long_answers_keep_the_words_that_tell_them_apart():
+    answers = [f"I would describe myself as being {age}" for age in ("18-24", "25-34")]
+    assert short_names(answers) == ("…18-24", "…25-34")

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -93,8 +94,11 @@ def numbered(count: int) -> tuple[str, ...]:
 
 
 def short_names(names: Iterable[object]) -> tuple[str, ...]:
-    """As the builder takes them. If two would be alike, or one blank, all are numbered."""
+    """As the builder takes them. If two would be alike, all lose their shared start, or are numbered."""
     texts = [_CONTROL.sub("�", str(name)) for name in names]
+    stem = commonprefix(texts).rpartition(" ")[0]  # noqa: RUF071, as these are no paths
+    if stem and len(set(map(_cut, texts))) < len(set(texts)):
+        texts = [f"…{text.removeprefix(stem).lstrip()}" for text in texts]
     if len({_cut(text) for text in texts if text.strip()}) < len(texts):
         texts = [f"{number} {text}" for number, text in enumerate(texts, 1)]
     return tuple(map(_cut, texts))

@@ -113,7 +113,7 @@ def _controls(state: SurveyState) -> h.Node:
 
 def _graph_title(state: SurveyState) -> h.Node:
     penalty, drawn, count = state.shown_penalty, len(state.drawn), len(state.survey.variables)
-    note = f"the {drawn} of {count} questions nearest the chosen edge" if drawn < count else "press an edge"
+    note = f"{drawn} of {count} questions, around the chosen edge" if drawn < count else "press an edge"
     if not state.fit.edges:
         return "The graph with no edges"
     return ["The Chow-Liu tree " if penalty is None else f"The graph at λ = {penalty:g} ", h.small[note]]
