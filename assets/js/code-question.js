@@ -4,8 +4,9 @@ import { Editor } from "./code-editor.js";
 import { element, Film, reportOf } from "./code-output.js";
 import { codeFile, runCode, Unavailable } from "./code-runner.js";
 import { load, update, watch } from "./progress-store.js";
-import { clearVerdict, submit, watchReader } from "./questions-form.js";
+import { clearVerdict, noteEdit, submit, watchReader } from "./questions-form.js";
 import { download } from "./replies.js";
+import { keepUnchecked, unchecked } from "./unchecked.js";
 
 const MAX_CODE = 100_000; // characters
 
@@ -14,7 +15,6 @@ let latest = new AbortController(); // one question runs at a time
 class CodeQuestion extends HTMLElement {
   #connection;
   #run;
-  #discarded = "";
 
   connectedCallback() {
     const { signal } = (this.#connection = new AbortController());
@@ -58,17 +58,26 @@ class CodeQuestion extends HTMLElement {
     const [{ value, defaultValue }, back] = [this.editor.area, this.#discarded];
     this.editor.replace(0, value.length, back || defaultValue);
     this.#offerBack(back || value === defaultValue ? "" : value);
+    this.report.replaceChildren();
+    this.figure.replaceChildren();
+    this.querySelector(".editor").scrollLeft = 0;
+  }
+
+  /** What Start again took away. It outlasts a reload. */
+  get #discarded() {
+    const { value, defaultValue } = this.editor.area;
+    return (value === defaultValue && unchecked({ question: this.question, version: "discarded" })) || "";
   }
 
   #offerBack(text) {
-    this.#discarded = text;
+    keepUnchecked({ question: this.question, version: "discarded" }, text || undefined);
     this.querySelector("[data-code=restart]").textContent = text ? "Bring it back" : "Start again";
   }
 
   #keep() {
     const { value } = this.editor.area;
     this.#offerBack("");
-    clearVerdict(this.form);
+    noteEdit(this.form);
     update(({ answers, code }) => {
       if (answers.get(this.question)?.heldFor) answers.delete(this.question);
       code.set(this.question, value);
@@ -79,10 +88,11 @@ class CodeQuestion extends HTMLElement {
   #recall() {
     const [{ answers, code }, { area }] = [load(), this.editor];
     const text = (answers.get(this.question)?.heldFor ? undefined : code.get(this.question)) ?? area.defaultValue;
-    if (text === area.value) return;
-    area.value = text;
-    this.#offerBack("");
-    this.editor.paint();
+    if (text !== area.value) {
+      area.value = text;
+      this.editor.paint();
+    }
+    this.#offerBack(this.#discarded);
   }
 
   #say(text, ...more) {

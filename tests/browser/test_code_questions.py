@@ -34,6 +34,7 @@ def test_the_editor_works_by_keyboard_and_its_code_travels_with_progress(new_rea
     page.keyboard.press("Control+z")
     expect(area).to_have_value(typed)
     page.locator("#q-code-icm").get_by_role("button", name="Start again").dblclick()
+    page.reload()
     page.get_by_role("button", name="Bring it back").click()
     expect(area).to_have_value(typed)
 
@@ -59,6 +60,7 @@ def test_exercises_on_the_server(reader):
     form = page.locator("#q-code-local-field")
     for line, said in {
         "print('<img src=x>'); return (": "Line 2: Python cannot read",
+        "print(“a”)": "straight quotes",
         "print('<img src=x>')": "<img src=x>",
         "while True: print(1)": "Line 2: Your code",
         "while True: pass": "Line 2: Your code was still running",
@@ -77,6 +79,9 @@ def test_exercises_on_the_server(reader):
     page.reload()
     expect(page.locator("#q-code-gibbs")).to_have_attribute("data-outcome", "right")
     expect(page.locator("#q-code-gibbs textarea")).to_have_value(GIBBS.solution)
+    page.locator("#q-code-gibbs").get_by_role("button", name="Start again").click()
+    page.reload()
+    expect(page.locator("#q-code-gibbs[data-outcome]:not([aria-busy]) .question-feedback")).to_be_empty()
 
 
 @pytest.mark.slow

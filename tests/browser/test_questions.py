@@ -369,6 +369,16 @@ def test_a_quiz_works_in_a_shadow_root_with_no_request(reader):
     expect(page.locator(".quiz-tally")).to_have_text("1 right of 1 answered")
 
 
+def test_on_a_phone_a_practice_verdict_comes_clear_of_the_controls(new_reader):
+    reader = new_reader(viewport={"width": 390, "height": 700}, has_touch=True)
+    lab = reader.open_lab("practice", kind="message", seed=0)
+    type_answer(lab.root.locator("form.question"), "0.27")
+    reader.page.wait_for_function(
+        """() => document.querySelector(".verdict")?.getBoundingClientRect().bottom
+            <= document.querySelector(".controls").getBoundingClientRect().top"""
+    )
+
+
 def test_a_practice_link_gives_its_exercise_and_another_starts_clean(reader):
     lab, question = reader.open_lab("practice", kind="acceptance", seed=5), exercise("acceptance", 5)
     form = lab.root.locator("form.question")

@@ -189,7 +189,8 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, Halt):
         return said
     if isinstance(error, SyntaxError):
-        return f"Python cannot read this: {error.msg}."
+        is_curly = any(quote in error.msg for quote in "“”‘’")  # as a phone types them
+        return f"Python cannot read this: {'it needs straight quotes' if is_curly else error.msg}."
     if isinstance(error, NotImplementedError):
         return "This function is not written yet."
     if isinstance(error, MemoryError) or said.startswith(("array is too big", "Maximum allowed")):
