@@ -2,6 +2,7 @@
 
 import { linkTo } from "./addresses.js";
 import { Lab, STILL } from "./lab.js";
+import { keepOwnWork, ownWork } from "./own-work.js";
 import { isCurrent, onPage, remember } from "./page.js";
 import { copy } from "./replies.js";
 import { keep, recall } from "./storage.js";
@@ -16,6 +17,9 @@ const inAddress = (isWanted) => String(new URLSearchParams([...new URLSearchPara
 
 class PageLab extends Lab {
   #saved = "";
+  #place; // under which the reader's own work is kept
+  #offered = ""; // the link to what they made on an earlier visit
+  #displaced = false;
 
   constructor(element, earlier, signal) {
     super(element, signal);
@@ -28,7 +32,13 @@ class PageLab extends Lab {
     element.classList.toggle("other-settings", this.memory.holdsWork || ownSettings !== drawnFor);
 
     this.takeBack = element.querySelector(".take-back");
-    this.takeBack.onclick = () => this.move({ take_back: true });
+    this.takeBack.onclick = () => {
+      this.move({ take_back: true, settings: this.#displaced ? "" : this.#offered });
+      if (!this.#displaced) this.#offered = "";
+      this.notice.tell("");
+    };
+    this.#place = isAlone() ? name : `${name} ${ownSettings}`;
+    this.#offerOwnWork();
     element.querySelector(".copy-link").onclick = () =>
       this.whenAnswered(() => {
         const { notInLink } = this.memory;
@@ -52,6 +62,14 @@ class PageLab extends Lab {
     this.moves.restore(moves);
   }
 
+  #offerOwnWork() {
+    const { link, text } = ownWork(this.#place) ?? {};
+    const settings = new URLSearchParams(this.memory.link || this.element.dataset.ownSettings);
+    if (!link || [...settings.values()].includes(text)) return;
+    [this.#offered, this.takeBack.hidden] = [link, false];
+    if (!this.memory.holdsWork && !this.element.closest(".scene")) this.notice.tell("You made something here before. Back to mine opens it.");
+  }
+
   move(move, options) {
     super.move(move, options);
     saveSoon();
@@ -72,10 +90,13 @@ class PageLab extends Lab {
     for (const anchor of this.element.querySelectorAll("a[data-option]")) anchor.href = this.address(anchor.dataset.option);
   }
 
-  follow({ displaced, link, token }) {
+  follow({ displaced, link, token, made }) {
+    if (made) keepOwnWork(this.#place, made);
     if (link === undefined && this.#saved === JSON.stringify(this.memory)) return;
-    if (displaced === false && this.takeBack.matches(":focus")) this.element.querySelector(".copy-link").focus();
-    if (displaced !== undefined) this.takeBack.hidden = !displaced;
+    this.#displaced = displaced ?? this.#displaced;
+    const nothingToTake = !this.#displaced && !this.#offered;
+    if (nothingToTake && this.takeBack.matches(":focus")) this.element.querySelector(".copy-link").focus();
+    this.takeBack.hidden = nothingToTake;
     this.#pointLinks();
     const { notInLink } = this.memory;
     const hint = this.element.querySelector(".not-in-link");

@@ -1,5 +1,6 @@
 // Shows progress in the lists of lessons, and runs the page that exports, imports and clears it.
 
+import { forgetOwnWork } from "./own-work.js";
 import { onPage } from "./page.js";
 import { isSaved, load, parse, serialize, update, watch } from "./progress-store.js";
 import { download } from "./replies.js";
@@ -14,7 +15,7 @@ const TOOLS = `
     <label class="button upload">Import a file<input type="file" accept=".json,application/json"></label>
     <button type="button" name="clear">Clear…</button>
   </div>
-  <p class="confirm" hidden>Erase every answer in this browser? This cannot be undone.
+  <p class="confirm" hidden>Erase every answer in this browser, and what you made in the labs? This cannot be undone.
     <button type="button" name="erase">Erase</button> <button type="button" name="keep">Keep</button></p>
   <p role="status"></p>
   <table><thead><tr><th scope="col">Lesson</th><th scope="col">Questions done</th></tr></thead><tbody></tbody></table>`;
@@ -111,6 +112,7 @@ function showTools(tools, signal) {
     erase() {
       update((progress) => Object.values(progress).forEach((each) => each.clear()));
       forgetUnchecked();
+      forgetOwnWork();
       ask(false);
       tell("Progress cleared.");
     },

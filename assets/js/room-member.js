@@ -1,5 +1,6 @@
 // This browser's place in a room, and the answers that the server has yet to acknowledge.
 
+import { forgetOwnWork } from "./own-work.js";
 import * as progress from "./progress-store.js";
 import { call } from "./room-calls.js";
 import { keep, recall } from "./storage.js";
@@ -76,6 +77,7 @@ export function handOver() {
   update(({ tokens, member }) => {
     for (const seat in tokens) if (tokens[seat] === member.token) delete tokens[seat];
   });
+  forgetOwnWork();
   leave();
 }
 

@@ -149,6 +149,37 @@ def test_a_phrase_gives_what_its_text_says_and_the_readers_version_comes_back(re
     assert float(coupling.input_value()) == 0.2
 
 
+@pytest.mark.parametrize(("place", "index"), [({"lesson": "counterexamples"}, 1), ({"lab": "builder"}, 0)])
+def test_a_later_visit_offers_the_model_that_the_reader_made(reader, place, index):
+    def visit():
+        earlier, reader.page = reader.page, reader.context.new_page()
+        earlier.close()
+        reader.open(**place)
+        return reader.lab(index)
+
+    def type_first(lab, text):
+        entries(lab).first.fill(text)
+        reader.page.keyboard.press("Enter")
+        expect(entries(lab.settle()).first).to_have_value(text)
+
+    lab = visit()
+    given, back = values(entries(lab)), "button.take-back"
+    expect(lab.root.locator(back)).to_be_hidden()
+    type_first(lab, "2.5")
+    lab = visit()
+    assert values(entries(lab)) == given and "Back to mine" in lab.notice
+    type_first(lab, "7")  # before noticing the offer
+    assert values(entries(lab.press("Back to mine"))) == ["2.5", *given[1:]]
+    assert values(entries(lab.press("Back to mine"))) == ["7", *given[1:]]
+    expect(lab.root.locator(back)).to_be_hidden()
+    assert values(entries(visit().press("Back to mine"))) == ["7", *given[1:]]
+
+    page = reader.open(page="progress")
+    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("button", name="Erase").click()
+    expect(visit().root.locator(back)).to_be_hidden()
+
+
 def test_a_finger_draws_only_when_asked_to_and_only_alone(new_reader):
     reader = new_reader(viewport=PHONE, has_touch=True, is_mobile=True)
     lab, page = reader.open_lab("denoising"), reader.page

@@ -83,6 +83,11 @@ class LabState(param.Parameterized):
         self.param.watch(self.announce, [name for name in self.param if name != "name"])
         self.reset()
 
+    @property
+    def own_work(self) -> str:
+        """What the reader has made, if a setting holds it. Their browser keeps it for a later visit."""
+        return getattr(self, self.handmade) if self.handmade in self.param else ""
+
     def announce(self, *_events: Any) -> None:
         for listener in self.listeners:
             listener()

@@ -108,9 +108,12 @@ class LabSession:
         self.stale = True
         self._note_edition()
         for move in moves:
+            before = self.state.own_work
             with self._faults_shown(move=move.count):
                 if reply := self._make(move):
                     self.replies.append(_payload(reply))
+            if (move.action or move.take_back) and self.state.own_work not in ("", before):
+                self._news["made"] = {"link": self.link, "text": self.state.own_work}
         # A refused entry leaves its part's HTML as it was, yet the box that holds it must be put back.
         self._sent = {index: sent for index, sent in self._sent.items() if "html" not in sent[0]}
 
@@ -178,6 +181,11 @@ class LabSession:
             raise Refusal(move.refusal)
         if move.phrase:
             self._follow_phrase([settings_in(query) for query in move.phrase])
+        elif move.take_back and move.settings:
+            earlier = open_lab(type(self.state), settings_in(move.settings))
+            if self.edited and self.state.own_work:
+                self._displaced, self._displaced_edited = self.state, True
+            self._replace_state(earlier, edited=True)
         elif move.take_back:
             self._take_back()
         else:

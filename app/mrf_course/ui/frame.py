@@ -36,7 +36,7 @@ def lab_frame(
     address = f"app?lab={name}&{query}".rstrip("&")
     links = [
         alone and h.span(".hint.not-in-link"),
-        h.button(".take-back", type="button", hidden=True, title="Undo the phrase or preset")["Back to mine"],
+        h.button(".take-back", type="button", hidden=True, title="Return to your own work")["Back to mine"],
         h.button(".copy-link", type="button")["Copy link"],
         not alone and h.a(href=address, data_option="")["Open the whole lab" if stages else "Open alone"],
         h.a(href=f"{address}&projector=1", data_option="projector=1")["Projector"],

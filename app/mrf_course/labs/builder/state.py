@@ -85,6 +85,10 @@ class BuilderState(LabState):
         )
 
     @property
+    def own_work(self) -> str:
+        return "" if self.model in (*link.PRESETS, link.TOO_LARGE) else self.model
+
+    @property
     def drawing(self) -> Drawing:
         return self.version.drawing
 
