@@ -4,6 +4,7 @@ import asyncio
 import re
 import sqlite3
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -57,6 +58,41 @@ def member(server, code):
         return student
 
     return join
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_marks_by_a_corrected_key_outlive_the_choice_and_the_question(database, tmp_path, watched):
+    def write(first, answer):
+        lesson.write_text(
+            f"```question\nid: q\nprompt: Cold?\nchoices: [{first}, Hot]\nanswer: {answer}\n```"
+        )
+
+    def marks():
+        return [(row["first_correct"], row["latest_correct"]) for row in instructor.results(code)]
+
+    (lesson := tmp_path / "lessons" / "a.md").parent.mkdir()
+    write("Cld", "Hot")  # a wrong key, and a misspelt choice
+    with serving_rooms(database, lesson.parent) as server:
+        instructor = Instructor(server)
+        code = instructor.open_room()
+        for nickname, choices in ("Ada", "0"), ("Bo", "1"), ("Cy", "10"):
+            student = Student(server)
+            student.join(code, nickname)
+            assert [student.answer("q", choice).status for choice in choices] == [200] * len(choices)
+        assert marks() == [("0", "0"), ("1", "1"), ("1", "0")]
+        write("Cld", "Cld")
+        corrected = [("1", "1"), ("0", "0"), ("0", "1")]
+        if watched:
+            assert marks() == corrected
+        else:
+            same_rooms, deadline = Classroom(database, Addresses("")), time.monotonic() + 120
+            while not asyncio.run(same_rooms.transact(store.sheet, code))[0].first_correct:
+                assert time.monotonic() < deadline
+                time.sleep(0.2)
+        write("Cold", "Cold")
+        assert marks() == corrected
+        lesson.unlink()
+        assert marks() == corrected
 
 
 def test_each_kind_of_answer_is_graded_on_the_server(instructor, code, member):

@@ -1,6 +1,7 @@
 """Both databases, against a plain record of what was sent."""
 
 import random
+import re
 import secrets
 import subprocess
 import sys
@@ -73,14 +74,20 @@ def test_the_released_database_opens_whole(database, tmp_path):
         codes = dict(db.execute(sa.select(schema.members.c["nickname", "return_code"])).all())
         assert len(set(codes.values())) == 100
         assert store.answered(db, store.join(db, "N3PKQV", "s001", "new token", codes["s001"]).id)
-        exported = results_csv(store.sheet(db, "N3PKQV"), places(current_course()))
+        store.remark(db, current_course().questions)
+        sheet = store.sheet(db, "N3PKQV")
     engine.dispose()
 
     def stored_cells(content):
         of_the_lessons = dict.fromkeys(("lesson", "prompt", "prediction"))
         return sorted(str(row | of_the_lessons) for row in read_csv(content))
 
-    assert stored_cells(exported) == stored_cells((released / "results.csv").read_bytes())
+    def unnumbered(content):  # an export numbers each choice by its place in today's question
+        return stored_cells(re.sub(rb'(?<=[" ])\d+\. ', b"", content))
+
+    expected = (released / "results.csv").read_bytes()
+    assert stored_cells(results_csv(sheet, {})) == stored_cells(expected)
+    assert unnumbered(results_csv(sheet, places(current_course()))) == unnumbered(expected)
 
 
 def _copy_first_format(source, target):

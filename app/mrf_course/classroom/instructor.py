@@ -99,6 +99,7 @@ class TeachPage(_OpenRoute):
             return self.show(
                 "rooms.html", title="Your rooms", rooms=rooms, problems=self.classroom.problems()
             )
+        await self.classroom.follow_keys()
         room, roster, pools = await self.classroom.transact(_read_room, read_code(code))
         shared = {"title": room.name, "room": room, "roster": roster, "problems": self.classroom.problems()}
         if not (name := self.get_query_argument("question", "")):
@@ -161,6 +162,7 @@ class Invitation(_PrivateRoute):
 class Results(_PrivateRoute):
     async def get(self, code: str, kind: str) -> None:
         await self.classroom.transact(store.find_room, code)
+        await self.classroom.follow_keys()
         sheet = await self.classroom.transact(store.sheet, code)
         self.set_header("Content-Type", "text/csv; charset=utf-8")
         if kind == "summary":

@@ -40,7 +40,7 @@ def _mark(question: Question, words: str) -> bool | None:
 
 
 def is_right(row: Row, which: str, question: Question | None) -> bool:
-    """Of the "first" or "latest" answer. One that the question no longer takes keeps the mark that it got."""
+    """Of the "first" or "latest" answer. One that the question no longer takes keeps its last mark."""
     right = _mark(question, getattr(row, f"{which}_response")) if question else None
     return getattr(row, f"{which}_correct") if right is None else right
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from tornado.ioloop import PeriodicCallback
+
 from ..hosts.server.mount import Health
 from ..site.pages import TEMPLATES
 from . import instructor, student
@@ -28,4 +30,5 @@ def mount(classroom: Classroom) -> list[tuple[Any, ...]]:
     for name, addition in additions.items():
         TEMPLATES.globals[name].append(addition)  # type: ignore[attr-defined]
     Health.checks.append(classroom.problems)
+    PeriodicCallback(classroom.follow_keys, 5000).start()  # also while nobody looks at the results
     return [(path, route, {"classroom": classroom}) for path, route in _ROUTES.items()]

@@ -40,7 +40,7 @@ members = sa.Table(
     sa.UniqueConstraint("token_hash", name="one_member_for_a_token"),
 )
 
-# Rows are only ever added, and `id` gives their order.
+# Rows are only ever added, and `id` gives their order. Only `correct` changes, with the key.
 answers = sa.Table(
     "answers",
     METADATA,

@@ -7,12 +7,15 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from mrf_core import Refusal
 
+from ..content import Course, current_course
+from . import store
 from .addresses import Addresses
 from .database import describe, has_no_space, is_disk_full, on_reserve, open_database, transaction
 from .guesses import Guesses
@@ -48,6 +51,7 @@ class Classroom:
         self.behind_proxy = behind_proxy
         self.guesses = Guesses()
         self._failed_at = -math.inf
+        self._marked_by: Course | None = None
         self._pool = ThreadPoolExecutor(1 if self._engine.name == "sqlite" else 4, "database")
 
     async def transact(self, query: Callable[..., Result], *arguments: Any) -> Result:
@@ -62,6 +66,13 @@ class Classroom:
             if self._engine.name != "sqlite":
                 raise
         return await self._run(on_reserve, query, arguments)
+
+    async def follow_keys(self) -> None:
+        """Mark every answer again if the course has been edited. A full disk puts that off."""
+        if (course := current_course()) is not self._marked_by:
+            with suppress(DiskFull):
+                await self.transact(store.remark, course.questions)
+                self._marked_by = course
 
     def problems(self) -> list[str]:
         """Browsers keep sending what was refused, so a disk that stays full keeps failing."""

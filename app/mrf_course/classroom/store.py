@@ -1,11 +1,13 @@
 """Every query. Each function runs inside the caller's transaction."""
 
 import hashlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
+from ..questions import Question
 from . import rules
 from .database import lock_settings
 from .rules import RefusedRequest
@@ -136,6 +138,18 @@ def record(
         raise RefusedRequest(409, f"A room keeps at most {rules.MAX_ANSWERS:,} answers from one student.")
     answer = {"submission": submission, "question": question, "response": response, "correct": correct}
     db.execute(answers.insert().values(member=member, received_at=_now(), **answer))
+
+
+def remark(db: sa.Connection, questions: Mapping[str, Question]) -> None:
+    """Store the marks that a corrected key has changed, so that they outlive the question."""
+    changed = defaultdict(list)
+    marked = sa.select(answers.c.question, answers.c.response, answers.c.correct).distinct()
+    for name, response, correct in db.execute(marked).all():
+        if name in questions and questions[name].mark(response) == (not correct):
+            changed[name, not correct].append(response)
+    for (name, mark), responses in changed.items():
+        given = (answers.c.question == name) & answers.c.response.in_(responses)
+        db.execute(answers.update().where(given).values(correct=mark))
 
 
 def roster(db: sa.Connection, code: str) -> Sequence[Row]:
