@@ -139,9 +139,11 @@ def _shape(content: bytes) -> tuple[str, int]:
 def _header(rows: list[Row], width: int) -> Row:
     """The first row that fills over half of the columns in use. A title fills fewer."""
     filled = [{place for place, cell in enumerate(cells) if cell.strip()} for _, cells in rows]
-    in_use = len(set().union(*filled))
+    in_use, firsts = len(set().union(*filled)), [cells[0] for _, cells in rows if cells[0]]
+    # pandas saves a single column after its rows' labels, which have no name.
+    is_series = in_use == 2 and (len(set(firsts)) == len(firsts) or all(map(str.isdigit, firsts)))
     for (line, cells), places in zip(rows, filled, strict=True):
-        if 2 * len(places) > in_use:
+        if 2 * len(places) > in_use or (is_series and places == {1}):
             return line, (cells + [""] * width)[: max(width, max(places) + 1)]
     raise Refusal("No line names the columns. Start the table with one that gives each a name of its own.")
 
@@ -213,7 +215,10 @@ def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
     """Answers recur in their column, and names and notes do not. Neither may pass for the other."""
     but_an_id = list(columns.items())[len(columns) > 2 :]
     if len(columns) > 1 and all(_is_among(name, cells[:_HEAD]) for name, cells in but_an_id):
-        raise Refusal(f"Line {start} holds answers, not names. Add a line above it that names each column.")
+        raise Refusal(
+            f"Line {start} holds answers, not names. Add a line above it that names each column. If it does "
+            "name them, as tick boxes are named by their answers, rename the last column."
+        )
     if any(str(cell).startswith('{"ImportId"') for cells in columns.values() for cell in cells[1:2]):
         raise Refusal(f"Lines {lines[0]} and {lines[1]} are Qualtrics headings, not answers. Delete both.")
     recurring = [cells for cells in columns.values() if 10 * len(set(cells[:_HEAD])) <= len(cells[:_HEAD])]

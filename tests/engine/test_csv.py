@@ -108,6 +108,13 @@ def test_a_point_that_may_mark_thousands_is_not_read_as_decimal():
     assert read("rate,n\n1.125,1\n2.500,2\n")["rate"] == [1.125, 2.5]
 
 
+@pytest.mark.parametrize("labels", ["012", "010", "abc"])
+def test_one_column_as_pandas_saves_it_keeps_its_name(labels):
+    rows = "".join(f"{label},{answer}\n" for label, answer in zip(labels, "nyn", strict=True))
+    assert read(",cough\n" + rows) == {"cough": list("nyn")}
+    assert read(",A title\na,b\n" + 2 * "n,y\ny,n\n") == {"a": list("nyny"), "b": list("ynyn")}
+
+
 def test_a_whole_number_is_one_answer_in_a_column_that_also_holds_text():
     columns = read("score,version\n4,1.1\n4.0,1.10\n4,1.1.0\nRefused,1.1\n")
     assert columns == {"score": ["4", "4", "4", "Refused"], "version": ["1.1", "1.10", "1.1.0", "1.1"]}
