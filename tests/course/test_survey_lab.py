@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 from itertools import product
 
 import numpy as np
@@ -69,7 +70,9 @@ def test_predictions_and_the_builder_agree_with_the_joint():
 
 def test_an_upload_names_what_it_leaves_out_and_stays_text_and_private(tmp_path, monkeypatch):
     columns = dict(zip(NASTY, chain(300, 4, 3), strict=True))
-    columns[NASTY[0]][4] = 9  # only in a held-out row
+    order = list(range(300))
+    random.Random(0).shuffle(order)
+    columns[NASTY[0]][order[4]] = 9  # only in a held-out row
     content = saved({"id": range(300), **columns, "height": np.linspace(1, 2, 300), "year": [1984] * 300})
     session = LabSession("survey")
     state, kept = session.state, set(sharing._results)
@@ -87,6 +90,29 @@ def test_an_upload_names_what_it_leaves_out_and_stays_text_and_private(tmp_path,
     names = run_python(state)
     assert list(names["model"].variables) == NASTY
     assert mrf.log_likelihood(names["model"], names["held_out"]) == state.fit.held_out
+
+
+@pytest.mark.parametrize("rows", [1500, 30_000])
+def test_rows_that_come_in_cycles_are_sampled_and_held_out_fairly(tmp_path, monkeypatch, rows):
+    content = saved({"wave": np.arange(rows) % 3, "day": np.arange(rows) % 5})
+    state = SurveyState(structure="tree")
+    state.upload(content, "panel.csv")
+    for part in state.survey.training, state.survey.held_out:
+        for name, count in ("wave", 3), ("day", 5):
+            error = (count * len(part[name])) ** -0.5
+            assert np.bincount(part[name]) / len(part[name]) == pytest.approx(
+                [1 / count] * count, abs=4 * error
+            )
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "panel.csv").write_bytes(content)
+    assert run_python(state)["held_out"] == state.survey.held_out
+
+
+def test_a_column_is_called_constant_only_if_it_is():
+    columns = {f"rare {row}": np.arange(20) == row for row in range(20)}
+    state = SurveyState(structure="tree")
+    state.upload(saved(columns), "x.csv")
+    assert ["varies so rarely" in remark for remark in state.survey.remarks] == [True] * 4  # those held out
 
 
 @pytest.mark.parametrize(

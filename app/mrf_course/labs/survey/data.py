@@ -2,6 +2,7 @@
 
 import io
 import math
+import random
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -60,7 +61,7 @@ def count_rows(columns: Columns) -> int:
 def votes(party: bool) -> Survey:
     data = datasets.votes()
     parties = data.pop("party")
-    python = ["data = mrf.datasets.votes()", 'party = data.pop("party")']
+    python = ["", "data = mrf.datasets.votes()", 'party = data.pop("party")']
     if party:  # last, so that the votes keep their numbers
         data["party"] = parties
         python.append('data["party"] = party')
@@ -72,26 +73,27 @@ def uploaded(filename: str, content: bytes) -> Survey:
     data = mrf.read_csv(io.BytesIO(content))
     if (rows := count_rows(data)) < MIN_ROWS:
         raise Refusal(f"The file has only {rows} of the {MIN_ROWS} rows of answers that the lab needs.")
-    python, remarks = [f"data = mrf.read_csv({filename!r})"], []
+    python, remarks = ["import random", "", f"data = mrf.read_csv({filename!r})"], []
     if re.search(rb"\bNA\b", content):
         remarks.append("NA counts as no answer. If it is a real one, such as a region, spell it out.")
-    states, faults = _usable(_every(data, -(-rows // _MOST_ROWS)))
+    # Rows often come in cycles, such as weekdays, with which every fifth row would fall in step.
+    order = list(range(rows))
+    random.Random(0).shuffle(order)
+    python += ["rows = list(zip(*data.values()))", "random.Random(0).shuffle(rows)"]
+    whole, data = data, {name: [column[row] for row in order[:_MOST_ROWS]] for name, column in data.items()}
+    states, faults = _usable(data, whole)
     width, total = len(states), sum(states.values())
     if width > MAX_COLUMNS or total > MAX_STATES:
         raise Refusal(
             f"The file has {width:,} questions with {total:,} possible answers in all, and the lab takes "
             f"{MAX_COLUMNS} with {MAX_STATES:,}. Delete some columns, or merge rare answers."
         )
-    step = -(-rows // min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK // max(total, 1) ** 2)))
-    if step > 1:
-        data = _every(data, step)
-        faults = _usable(data)[1] | faults
-        python.append(
-            f"data = {{name: data[name][::{step}] for name in data}}  # delete this to use all rows"
-        )
-        remarks.append(
-            f"To stay quick, the lab takes one in {step} of the {rows:,} rows. Python can take all."
-        )
+    if rows > (taken := min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK // max(total, 1) ** 2))):
+        data = {name: column[:taken] for name, column in data.items()}
+        faults = _usable(data, whole)[1] | faults
+        python.append(f"rows = rows[:{taken}]  # delete this to use all rows")
+        remarks.append(f"To stay quick, the lab draws {taken:,} of the {rows:,} rows. Python can take all.")
+    python.append("data = dict(zip(data, zip(*rows)))")
     if len(data) - len(faults) < 2:
         raise Refusal(" ".join(["The lab needs two columns of categories.", *faults.values()]))
     if faults:
@@ -115,11 +117,7 @@ def with_fewer_rows(survey: Survey, which: str) -> Survey:
     return replace(survey, training=training, tree=mrf.learn(training, "tree"), python=survey.python + python)
 
 
-def _every(data: Columns, step: int) -> Columns:
-    return {name: column[::step] for name, column in data.items()}
-
-
-def _usable(data: Columns) -> tuple[dict[str, int], dict[str, str]]:
+def _usable(data: Columns, whole: Columns) -> tuple[dict[str, int], dict[str, str]]:
     """The count of states of each column that can be a variable, and what is wrong with each other."""
     states, faults = {}, {}
     for name, column in datasets.split(data)[0].items():
@@ -127,6 +125,8 @@ def _usable(data: Columns) -> tuple[dict[str, int], dict[str, str]]:
             states[name] = int(mrf.learn({name: column}, "tree").variables.cardinalities[0])
         except Refusal as error:
             faults[name] = getattr(error, "faults", str(error))
+            if len({*column} - {None}) < 2 <= len({*whole[name]} - {None}):
+                faults[name] = f"Column {name!r} varies so rarely that the training rows do not show it."
     return states, faults
 
 

@@ -37,7 +37,6 @@ def to_python(survey: Survey, penalty: float | None, seed: int) -> str:
     options = 'structure="tree"' if penalty is None else f"penalty={penalty!r}, seed={seed}"
     lines = [
         "import mrf_core as mrf",
-        "",
         *survey.python,
         f"model = mrf.learn(training, {options})",
         "print([factor.scope for factor in model.factors if len(factor.scope) == 2])",
@@ -57,7 +56,7 @@ def _drawing(model: mrf.Model, kept: dict[int, Point], answers: dict[str, Any], 
             given = factor.given({name: answers[name] for name in factor.scope if name not in position})
             energies[scope] = energies.get(scope, 0) + given.energies
     nodes = (
-        Variable(name, short_names(variables.states(index)), *per_cent(*at))
+        Variable(name, short_names(variables.states_at(index)), *per_cent(*at))
         for name, (index, at) in zip(short_names(labels[i] for i in kept), kept.items(), strict=True)
     )
     factors = (
