@@ -183,7 +183,7 @@ class Exact(KeepsReadOnly, OwnStream):
         else:
             return tree.marginals(widened.factor_arrays.weights.size - 1)[1].reshape(shape)
         joint, first = np.zeros(shape), self._joint(model, names[:1], shape[:1])
-        states = model.variables.states(model.variables.index(names[0]))
+        states = model.variables.states(names[0])
         for state in np.flatnonzero(first).tolist():
             joint[state] = first[state] * self._joint(
                 model.given({names[0]: states[state]}), names[1:], shape[1:]

@@ -45,7 +45,7 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
     missing = missing_cells(checked_shape(table, len(variables), "variable"))
     if by_name and variables.has_state_names:
         for column in np.flatnonzero(missing.any(axis=0) & ~unseen).tolist():
-            if marks := list(filter(is_missing, variables.states(column))):
+            if marks := list(filter(is_missing, variables.states_at(column))):
                 is_state = np.array([cell is None for cell in table[:, column]])
                 if variables.find_state(column, None) < 0 or not is_state.any():  # pandas makes None NaN
                     raise Refusal(
@@ -55,7 +55,7 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
                 missing[:, column] &= ~is_state
     missing |= unseen
     if missing.any():  # any state stands in, so that the other cells are read and refused as ever
-        firsts = (variables.states(column)[0] for column in range(len(variables)))
+        firsts = (variables.states_at(column)[0] for column in range(len(variables)))
         table = np.where(missing, np.fromiter(firsts, object) if by_name else 0, table)
     rows = variables.state_indices(table, by_name)
     rows[missing] = MISSING

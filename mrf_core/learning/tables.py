@@ -114,9 +114,9 @@ def _check_state_order(model: Model, tied: Ints, leader: Ints) -> None:
     first: dict[Hashable, int] = {}
     for factor in tied.tolist():
         for axis, index in enumerate(slots[start[factor] : start[factor + 1]].tolist()):
-            states = tuple(variables.states(index))
+            states = tuple(variables.states_at(index))
             other = first.setdefault((leader[factor], axis, frozenset(states)), index)
-            if states != tuple(variables.states(other)):
+            if states != tuple(variables.states_at(other)):
                 raise Refusal(
                     f"Variables {variables[other]!r} and {variables[index]!r} share a tied table, but list "
                     "their states in different orders. Declare them in the same order."

@@ -60,7 +60,7 @@ class Factor:
     @property
     def states(self) -> dict[Any, Sequence[Any]]:
         """Each variable of the scope, with its states in the order of its axis."""
-        return {name: tuple(self._variables.states(self._variables.index(name))) for name in self.scope}
+        return {name: tuple(self._variables.states(name)) for name in self.scope}
 
     def __mul__(self, other: "Factor") -> "Factor":
         if not isinstance(other, Factor):

@@ -194,7 +194,7 @@ def _arranged(name: str, values: Any, variables: Variables, scope: list[int]) ->
         if len(scope) == 1:
             return values
         if values and hasattr(values[0], "axes"):
-            values = by_row_names(values, variables.states(scope[0]))
+            values = by_row_names(values, variables.states_at(scope[0]))
         return [_arranged(name, row, variables, scope[1:]) for row in values]
     if hasattr(values, "axes"):
         return _from_pandas(name, values, variables, scope)
@@ -239,7 +239,7 @@ def _from_pandas(name: str, values: Any, variables: Variables, scope: list[int])
         labels = list(axis)
         is_default = hasattr(axis, "step") and labels == list(range(variables.cardinalities[index]))
         if is_default and any(variables.find_state(index, label) < 0 for label in labels):
-            labels = list(variables.states(index))
+            labels = list(variables.states_at(index))
         keys.append(labels if hasattr(axis, "levels") else [(label,) for label in labels])
     cells = zip((sum(key, ()) for key in product(*keys)), np.asarray(values).flat, strict=True)
     return _placed(name, list(cells), variables, order).transpose([order.index(index) for index in scope])
@@ -254,14 +254,14 @@ def _placed(name: str, items: list[tuple[Any, Any]], variables: Variables, scope
             index, label = scope[cell.index(-1)], labels[cell.index(-1)]
             raise Refusal(
                 f"{name} has the label {label!r}, which is no state of variable {variables[index]!r}. It "
-                f"has: {listed(variables.states(index))}. {_BY_POSITION}"
+                f"has: {listed(variables.states_at(index))}. {_BY_POSITION}"
             )
         if cell in entries:
             raise Refusal(f"{name} has two entries for {listed(labels)}.")
         entries[cell] = entry
     shape = variables.cardinalities[scope].tolist()
     if (cell := next((each for each in np.ndindex(*shape) if each not in entries), ())) != ():
-        states = [variables.states(index)[state] for index, state in zip(scope, cell, strict=True)]
+        states = [variables.states_at(index)[state] for index, state in zip(scope, cell, strict=True)]
         raise Refusal(f"{name} has no entry for {listed(states)}. Give one, even where a count is 0.")
     table = as_floats(name, [entries[cell] for cell in np.ndindex(*shape)])
     return table.reshape(*shape, *table.shape[1:])

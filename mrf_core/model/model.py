@@ -227,7 +227,7 @@ class Model(KeepsReadOnly):
             if observed.setdefault(index, state) != state:
                 raise Refusal(
                     f"The evidence has probability zero: variable {self.variables[index]!r} "
-                    f"is already observed as {self.variables.states(index)[observed[index]]!r}."
+                    f"is already observed as {self.variables.states_at(index)[observed[index]]!r}."
                 )
         model = copy.copy(self)
         model.observed = observed
@@ -271,7 +271,7 @@ class Model(KeepsReadOnly):
     @property
     def evidence(self) -> dict[Any, Any]:
         """The observed variables and their states, by name."""
-        return {self.variables[i]: self.variables.states(i)[state] for i, state in self.observed.items()}
+        return {self.variables[i]: self.variables.states_at(i)[state] for i, state in self.observed.items()}
 
     def known_states(self) -> Ints:
         """The state of each variable that is observed or has only one, and −1 for the rest."""
@@ -406,7 +406,7 @@ class Model(KeepsReadOnly):
             if variables.find_state(index, 1) != 1:
                 raise Refusal(
                     f"A parity check counts each variable's second state as 1, but {variables[index]!r} has "
-                    f"the states {variables.states(index)}. List them as 0 and then 1."
+                    f"the states {variables.states_at(index)}. List them as 0 and then 1."
                 )
 
     def _forget_derived(self) -> None:

@@ -90,7 +90,7 @@ class Marginals(KeepsReadOnly, Mapping[Any, Floats]):
         """A table of the first few variables, for a notebook."""
         rows = []
         for index, (name, marginal) in enumerate(islice(self.items(), SHOWN_ROWS)):
-            pairs = zip(self.variables.states(index), marginal, strict=True)
+            pairs = zip(self.variables.states_at(index), marginal, strict=True)
             rows.append((name, "   ".join(f"{state}: {p:.4f}" for state, p in islice(pairs, SHOWN_ROWS))))
         return html_table(caption, ("Variable", "Probabilities"), rows, len(self))
 
@@ -148,4 +148,4 @@ class Labeling(KeepsReadOnly):
 
     def _first_states(self) -> list[tuple[Any, Any]]:
         first = enumerate(self.labels.ravel()[:SHOWN_ROWS].tolist())
-        return [(self.variables[index], self.variables.states(index)[state]) for index, state in first]
+        return [(self.variables[index], self.variables.states_at(index)[state]) for index, state in first]

@@ -49,7 +49,7 @@ class Variables(KeepsReadOnly, Sequence[Any]):
     --------
     >>> import mrf_core as mrf
     >>> variables = mrf.Model({"A": 2, "B": ["no", "yes"]}).variables
-    >>> variables.index("B"), variables.states(1), variables.state_index(1, "yes")
+    >>> variables.index("B"), variables.states("B"), variables.state_index(1, "yes")
     (1, ('no', 'yes'), 1)
     """
 
@@ -155,9 +155,12 @@ class Variables(KeepsReadOnly, Sequence[Any]):
             raise Refusal(f"The scope {list(scope)!r} names a variable twice.")
         return indices
 
-    def states(self, index: int | str) -> Sequence[Any]:
-        """The states of a variable, given its position or a name that is text: their names, or 0, 1, 2, …"""
-        index = self.index(index) if isinstance(index, str) else index
+    def states(self, name: Any) -> Sequence[Any]:
+        """The states of the variable `name`: their names, or 0, 1, 2, …"""
+        return self.states_at(self.index(name))
+
+    def states_at(self, index: int) -> Sequence[Any]:
+        """The states of the variable at position `index`."""
         return self._state_names.get(index) or range(self.cardinalities[index])
 
     @property
@@ -183,7 +186,7 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         is_number = isinstance(value, int | Real | np.bool_)
         if not (is_number and 0 <= value < self.cardinalities.item(index) and value == int(value)):
             return -1
-        is_spelt = not names or _spells(self.states(index)[int(value)], value)
+        is_spelt = not names or _spells(self.states_at(index)[int(value)], value)
         if isinstance(value, bool | np.bool_) and not is_spelt:
             return -1
         if value < 2 and len(names) > 1 and all(map(_spells, names, (True, False))):
@@ -241,7 +244,7 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         return [found[value] for value in values]
 
     def _describe(self, index: int, value: Any, by_name: bool) -> str:
-        states, lead = self.states(index), "It has:"
+        states, lead = self.states_at(index), "It has:"
         if not by_name and index in self._state_names:
             lead = f"A plain array of numbers holds indices, from 0 to {len(states) - 1}, which stand for"
         hint = " If it was not observed, leave it out, as row.dropna() does." if is_missing(value) else ""

@@ -124,7 +124,7 @@ def _overwrite(weights: Floats, model: Model, start: Any) -> None:
     elif isinstance(start, Marginals):  # another model may list its states in another order
         theirs, start = start.variables, dict(start)
         for index, name in enumerate(theirs):
-            states, ours = theirs.states(index), variables.states(variables.index(name))
+            states, ours = theirs.states_at(index), variables.states(name)
             if states != ours and set(states) == set(ours):
                 start[name] = dict(zip(states, start[name], strict=True))
     elif not isinstance(start, Mapping) and column_labels(start):

@@ -73,7 +73,7 @@ def test_every_spelling_gives_the_same_network(text):
 )
 def test_names_stay_as_written(name):
     model = read(TEXT.replace("b0", name))
-    assert tuple(model.variables.states(1)) == (name.strip('"'), "b1", "b2")
+    assert tuple(model.variables.states_at(1)) == (name.strip('"'), "b1", "b2")
     assert joint(model) == pytest.approx(JOINT)
     assert list(read(TEXT.replace("B", name)).variables) == ["A", name.strip('"'), "C"]
 

@@ -87,7 +87,7 @@ def test_random_models_match_enumeration(seed):
     model = random_model(seed, **shape, zeros=0.25 * (seed % 3 == 0), min_states=1)
     if seed % 2:
         observed = list(model.variables)[:: 1 + seed % 5]
-        model = model.given({name: model.variables.states(int(name[1:]))[-1] for name in observed})
+        model = model.given({name: model.variables.states_at(int(name[1:]))[-1] for name in observed})
     check_against_enumeration(model, (1.0, 0.3, 7.0, 0.001, 1e12)[seed // 2 % 5], 1e-10)
 
 

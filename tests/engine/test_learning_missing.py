@@ -226,7 +226,7 @@ def test_a_gap_does_not_round_long_codes(gap_in):
     codes = (5, 2**60, 2**60 + 1)
     frame = pd.DataFrame({"code": codes * 10, "answer": [0, 1] * 15}, dtype="Int64")
     frame.loc[0, gap_in] = None
-    assert mrf.learn(frame, structure="tree").variables.states(0) == codes
+    assert mrf.learn(frame, structure="tree").variables.states_at(0) == codes
 
 
 @pytest.mark.parametrize("unexposed", [1e5, 1e7, 1e9])

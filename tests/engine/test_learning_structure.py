@@ -88,7 +88,7 @@ def test_every_form_of_a_table_gives_one_model(options):
     expected = mrf.learn(columns, **options)
     for data in (frame, frame.convert_dtypes(), frame.astype("category"), records, sparse_records):
         model = mrf.learn(data, **options)
-        assert repr([model.variables.states(i) for i in range(3)]) == "[('x', 'y'), (1, 5), (False, True)]"
+        assert repr([model.variables.states_at(i) for i in range(3)]) == "[('x', 'y'), (1, 5), (False, True)]"
         assert mrf.log_likelihood(model, data) == mrf.log_likelihood(expected, columns)
 
 
@@ -99,7 +99,7 @@ def test_spins_unused_categories_and_tiny_tables():
         mrf.learn(bits), bits
     )
     model = mrf.learn(pd.DataFrame({"size": pd.Categorical(["S", "L"], ["S", "M", "L"])}))
-    assert model.variables.states(0) == ("S", "M", "L")
+    assert model.variables.states_at(0) == ("S", "M", "L")
     assert -3 < mrf.log_likelihood(model, {"size": ["M"]}) < np.log(1 / 3)
 
 

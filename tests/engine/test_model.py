@@ -187,8 +187,10 @@ def test_fractions_and_large_integers_are_numbers_and_marginals_compare():
     assert marginals == mrf.exact(model).marginals != mrf.exact(model, temperature=2).marginals
 
 
-def test_states_are_found_by_position_or_by_name():
+def test_states_are_found_by_name_even_if_it_is_a_number():
+    numbered = mrf.Model({1: ["no", "yes"], 2: ["F", "M"]}).variables
+    assert [numbered.states(1), numbered.states(2)] == [("no", "yes"), ("F", "M")]
     variables = mrf.Model({"size": 3, "plan": ["basic", "plus"]}).variables
-    assert list(variables.states("plan")) == list(variables.states(1)) == ["basic", "plus"]
+    assert list(variables.states("plan")) == list(variables.states_at(1)) == ["basic", "plus"]
     with pytest.raises(mrf.Refusal, match="Unknown variable 'Plan'"):
         variables.states("Plan")

@@ -45,7 +45,7 @@ def test_the_search_matches_enumeration(search):
         shape = {"variables": 2 + seed % 7, "factors": 3 + seed % 23, "max_states": 4, "max_arity": 4}
         model = random_model(seed, **shape, zeros=0.15 * (seed % 3 == 0), min_states=1)
         if seed % 4 == 1:
-            model = model.given({"x1": model.variables.states(1)[-1]})
+            model = model.given({"x1": model.variables.states_at(1)[-1]})
         if (least := enumerate_model(model).energies.min()) == np.inf:
             with pytest.raises(mrf.Refusal, match=r"[Nn]o assignment is possible"):
                 search(model)

@@ -14,7 +14,7 @@ both_classes = pytest.mark.parametrize("kind", [GibbsSampler, MetropolisSampler]
 def hard_core():
     model = random_model(3, variables=4, factors=4)
     for first, second in [("x0", "x1"), ("x1", "x2"), ("x3", "x0")]:
-        table = np.ones([len(model.variables.states(model.variables.index(v))) for v in (first, second)])
+        table = np.ones([len(model.variables.states(v)) for v in (first, second)])
         table[0, 0] = 0
         model.add_factor([first, second], table)
     return model

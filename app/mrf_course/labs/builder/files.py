@@ -29,7 +29,7 @@ def from_model(model: mrf.Model) -> Drawing:
     check_limit(max((len(f.scope) for f in factors), default=0), limits.MAX_ARITY, "variables in one factor")
     check_limit(sum(f.energies.size for f in factors), limits.MAX_ENTRIES, "table entries")
     variables = (
-        Variable(name, short_names(names.states(index)), *at, model.observed.get(index))
+        Variable(name, short_names(names.states_at(index)), *at, model.observed.get(index))
         for index, (name, at) in enumerate(zip(short_names(names), _places(model), strict=True))
     )
     return Drawing(

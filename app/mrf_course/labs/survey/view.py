@@ -141,7 +141,7 @@ def _graph(state: SurveyState) -> h.Node:
             b,
             tone="estimate" if (a, b) == state.pair else "edge",
             width=min(0.6 + 5 * strength(table), 9) + 2 * ((a, b) == state.pair),
-            dashed=variables.states(a) == variables.states(b) and bool(np.trace(table) < 0),
+            dashed=variables.states_at(a) == variables.states_at(b) and bool(np.trace(table) < 0),
             description=f"Edge {variables[a]} to {variables[b]}",
             click=ui.on("choose_edge", f"{a + 1}-{b + 1}") | _UNTABBED,
         )
@@ -203,14 +203,14 @@ def _table(state: SurveyState) -> h.Node:
             str(down),
             *(
                 [ui.number(entry, 2), " ", h.small[f"({counts[down, across]:,})"]]
-                for across, entry in zip(variables.states(b), entries, strict=True)
+                for across, entry in zip(variables.states_at(b), entries, strict=True)
             ),
         ]
-        for down, entries in zip(variables.states(a), table, strict=True)
+        for down, entries in zip(variables.states_at(a), table, strict=True)
     )
     return [
         ui.preset_picker("Down – across", "choose_edge", options, f"{a + 1}-{b + 1}"),
-        ui.data_table(["", *map(str, variables.states(b))], rows, label="The edge's factor"),
+        ui.data_table(["", *map(str, variables.states_at(b))], rows, label="The edge's factor"),
         ui.hint("" if (a, b) in edges else "No edge joins these two. ", "In brackets: training rows."),
     ]
 
@@ -226,7 +226,7 @@ def _member(state: SurveyState) -> h.Node:
     def row(index: int, name: str, answer: object) -> list[h.Node]:
         guess: h.Node = ""
         if index in hidden or answer is None:
-            likeliest = variables.states(index)[int(marginals[name].argmax())]
+            likeliest = variables.states_at(index)[int(marginals[name].argmax())]
             verdict = "" if answer is None else "\N{NBSP}✓" if likeliest == answer else "\N{NBSP}✗"
             guess = h.b(".estimate")[f"{likeliest} ({_percent(marginals[name].max())}){verdict}"]
         pressed = str(index in hidden).lower()
