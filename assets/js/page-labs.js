@@ -19,7 +19,6 @@ class PageLab extends Lab {
   #saved = "";
   #place; // under which the reader's own work is kept
   #offered = ""; // the link to what they made on an earlier visit
-  #displaced = false;
 
   constructor(element, earlier, signal) {
     super(element, signal);
@@ -33,8 +32,8 @@ class PageLab extends Lab {
 
     this.takeBack = element.querySelector(".take-back");
     this.takeBack.onclick = () => {
-      this.move({ take_back: true, settings: this.#displaced ? "" : this.#offered });
-      if (!this.#displaced) this.#offered = "";
+      this.move({ take_back: true, settings: this.#offered });
+      this.#offered = "";
       this.notice.tell("");
     };
     this.#place = isAlone() ? name : `${name} ${ownSettings}`;
@@ -93,10 +92,9 @@ class PageLab extends Lab {
   follow({ displaced, link, token, made }) {
     if (made) keepOwnWork(this.#place, made);
     if (link === undefined && this.#saved === JSON.stringify(this.memory)) return;
-    this.#displaced = displaced ?? this.#displaced;
-    const nothingToTake = !this.#displaced && !this.#offered;
+    const nothingToTake = displaced === false && !this.#offered;
     if (nothingToTake && this.takeBack.matches(":focus")) this.element.querySelector(".copy-link").focus();
-    this.takeBack.hidden = nothingToTake;
+    if (displaced !== undefined) this.takeBack.hidden = nothingToTake;
     this.#pointLinks();
     const { notInLink } = this.memory;
     const hint = this.element.querySelector(".not-in-link");

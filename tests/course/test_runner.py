@@ -129,6 +129,22 @@ def test_a_drawing_or_an_order_comes_back_after_a_preset(name, move, preset):
     assert work() == own
 
 
+def test_every_drawing_that_phrases_displace_comes_back_and_counts_as_unsaved():
+    session, drawings = LabSession("segmentation"), []
+    phrase = Move(phrase=["", f"picture={session.state.picture}"])
+    for at in 9, 40:
+        session.apply([Move(action="draw", arguments=[[(at, at)], True])])
+        drawings.append(session.state)
+        session.apply([phrase])
+        assert session.frame().header["notInLink"] == "your earlier work"
+    for _ in range(20):  # mere settings push nothing out
+        session.apply([Move(settings=phrase.phrase[1]), phrase])
+    session.apply([Move(take_back=True)])
+    for drawing in 2 * drawings[::-1]:
+        session.apply([Move(take_back=True)])
+        assert session.state is drawing and "another version" in drawing.notice
+
+
 def test_an_untouched_default_order_is_not_the_readers_own():
     session = LabSession("elimination", {"order": "AC"})
     session.apply([Move(action="choose", arguments=["star"])])

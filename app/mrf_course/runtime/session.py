@@ -24,7 +24,7 @@ from ..experiment import (
 )
 from ..experiment.catalog import LABS
 from ..experiment.state import Reply
-from ..experiment.wording import without_python
+from ..experiment.wording import listed, without_python
 from ..ui.figure import left_out, names_shown
 from ..ui.parts import Part, Payload, Refresh, assemble
 from .packets import encode_packet
@@ -33,6 +33,7 @@ from .requests import Move, settings_in
 log = logging.getLogger(__name__)
 
 MAX_EDITIONS = 100
+MAX_DISPLACED = 8
 
 
 class Frame(NamedTuple):
@@ -46,6 +47,12 @@ class Frame(NamedTuple):
         starts = dict(zip(blocks, accumulate(map(len, blocks), initial=0), strict=False))
         listing = [{**facts, "at": starts[data], "bytes": len(data)} for facts, data in items]
         return encode_packet({**self.header, **more, "items": listing}, *blocks)
+
+
+class _Displaced(NamedTuple):
+    state: LabState
+    edited: bool
+    is_handmade: bool
 
 
 class LabSession:
@@ -66,8 +73,7 @@ class LabSession:
         self.replies: list[Payload] = []
         self.edited = False  # by the reader's own hand, since the lab or the last phrase set it up
         self.has_run = False
-        self._displaced: LabState | None = None
-        self._displaced_edited = False
+        self._displaced: list[_Displaced] = []  # the last comes back first
         self._followed = [dict(settings[0]) if settings else {}]
         self._editions: dict[int, Any] = {}  # the subjects that the page may be showing, the latest used last
         self._refused = 0
@@ -82,7 +88,7 @@ class LabSession:
 
     @property
     def holds_work(self) -> bool:
-        return self.edited or self.has_run or self._displaced is not None
+        return self.edited or self.has_run or bool(self._displaced)
 
     def redraw(self, view: str, shows: Sequence[str] = ()) -> None:
         """Make the next frame whole, for a page that has seen none."""
@@ -146,9 +152,10 @@ class LabSession:
                         parts.append(({**facts, "part": index}, data))
         header |= {"notice": self.state.notice, "refused": self._refused}
         if due > Refresh.EVERY_FRAME:
-            header |= {"notInLink": self.state.not_in_link, "holdsWork": self.holds_work}
+            earlier = any(each.is_handmade for each in self._displaced) and "your earlier work"
+            header |= {"notInLink": listed(self.state.not_in_link, earlier), "holdsWork": self.holds_work}
         if due == Refresh.ON_CHANGE:
-            header |= {"link": self.link, "displaced": self._displaced is not None}
+            header |= {"link": self.link, "displaced": bool(self._displaced)}
         replies, self.replies = self.replies, []
         return Frame(header, parts, replies)
 
@@ -181,12 +188,9 @@ class LabSession:
             raise Refusal(move.refusal)
         if move.phrase:
             self._follow_phrase([settings_in(query) for query in move.phrase])
-        elif move.take_back and move.settings:
-            earlier = open_lab(type(self.state), settings_in(move.settings))
-            if self.edited and self.state.own_work:
-                self._displaced, self._displaced_edited = self.state, True
-            self._replace_state(earlier, edited=True)
         elif move.take_back:
+            if move.settings:
+                self._displace(open_lab(type(self.state), settings_in(move.settings)), oldest=True)
             self._take_back()
         else:
             if move.action == "choose":
@@ -212,22 +216,35 @@ class LabSession:
         if carries_on:
             return
         # The reader's own work outranks whatever an earlier phrase made.
-        if self.edited or (self.has_run and not self._displaced_edited):
-            self._displaced, self._displaced_edited = self.state, self.edited
+        if self.edited or (self.has_run and not any(each.edited for each in self._displaced)):
+            self._displace(self.state, self.edited)
         self._replace_state(state, edited=False)
 
     def _set_handmade_aside(self) -> None:
         """One arrow key on a list of presets would otherwise lose it."""
         work, default = (getattr(each, self.state.handmade, "") for each in (self.state, type(self.state)))
         if len(work) and (self.edited or str(work) != str(default)):
-            self._displaced, self._displaced_edited = open_lab(type(self.state), settings_in(self.link)), True
-            setattr(self._displaced, self.state.handmade, work)
-            self._displaced.reset()
+            copy = open_lab(type(self.state), settings_in(self.link))
+            setattr(copy, self.state.handmade, work)
+            copy.reset()
+            self._displace(copy)
+
+    def _displace(self, state: LabState, edited: bool = True, oldest: bool = False) -> None:
+        """Mere settings give way to whatever is displaced next. What was made by hand waits its turn."""
+        new = _Displaced(state, edited, edited and bool(state.own_work or state.not_in_link))
+        if oldest:
+            self._displaced.insert(0, new)
+        else:
+            self._displaced = [*(each for each in self._displaced if each.is_handmade), new]
+        del self._displaced[:-MAX_DISPLACED]
 
     def _take_back(self) -> None:
-        if self._displaced is not None:
-            self._replace_state(self._displaced, edited=True)
-            self._displaced, self._displaced_edited = None, False
+        if self._displaced:
+            earlier = self._displaced.pop().state
+            if self.edited and (self.state.own_work or self.state.not_in_link):
+                self._displace(self.state, oldest=True)
+            self._replace_state(earlier, edited=True)
+            earlier.notice = "Back to mine holds another version of yours." if self._displaced else ""
 
     def _replace_state(self, state: LabState, edited: bool) -> None:
         self.close()
