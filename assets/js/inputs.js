@@ -39,7 +39,7 @@ export function listenToInputs(lab) {
   root.addEventListener("submit", (event) => event.target.matches(".controls") && event.preventDefault());
   root.addEventListener("input", ({ target }) => {
     if (isBox(target) && !typed.has(target)) typed.set(target, aimOf(target));
-    if (target.type !== "range") return;
+    if (target.type !== "range" || undecided.has(target)) return;
     target.parentElement.querySelector("[type=text]").value = target.value;
     enter(target);
   });
@@ -62,7 +62,27 @@ export function listenToInputs(lab) {
     if (key === "Enter" && target.matches("input") && typed.has(target)) enter(target);
     if ((key === "Enter" || key === " ") && target.matches("[role=button]") && press(event)) event.preventDefault();
   });
+  root.addEventListener("pointerdown", (down) => down.pointerType === "touch" && down.target.type === "range" && awaitDirection(down));
   listenToDrags(lab);
+}
+
+// A slider jumps to a finger at once, even to one that goes on to scroll the page.
+const undecided = new WeakSet();
+function awaitDirection({ target: slider, clientX, clientY }) {
+  const [before, decided] = [slider.value, new AbortController()];
+  const on = (type, listener) => slider.addEventListener(type, listener, { signal: decided.signal });
+  const slide = () => {
+    decided.abort();
+    undecided.delete(slider);
+    if (slider.value !== before) slider.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  undecided.add(slider);
+  on("pointermove", (to) => Math.abs(to.clientX - clientX) > Math.abs(to.clientY - clientY) + 3 && slide());
+  on("pointerup", slide);
+  on("pointercancel", () => {
+    slider.value = before;
+    slide();
+  });
 }
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

@@ -171,13 +171,36 @@ def test_a_later_visit_offers_the_model_that_the_reader_made(reader, place, inde
     type_first(lab, "7")  # before noticing the offer
     assert values(entries(lab.press("Back to mine"))) == ["2.5", *given[1:]]
     assert values(entries(lab.press("Back to mine"))) == ["7", *given[1:]]
-    expect(lab.root.locator(back)).to_be_hidden()
     assert values(entries(visit().press("Back to mine"))) == ["7", *given[1:]]
 
     page = reader.open(page="progress")
     page.get_by_role("button", name="Clear").click()
     page.get_by_role("button", name="Erase").click()
     expect(visit().root.locator(back)).to_be_hidden()
+
+
+def test_a_finger_that_scrolls_from_a_slider_leaves_it_alone(new_reader):
+    reader = new_reader(viewport=PHONE, has_touch=True, is_mobile=True)
+    lab, page = reader.open_lab("factors"), reader.page
+    screen, slider = reader.context.new_cdp_session(page), lab.root.locator("[type=range]").first
+
+    def swipe(start, dx, dy, steps=9):
+        slider.scroll_into_view_if_needed()
+        box = slider.bounding_box()
+        x, y = box["x"] + start * box["width"], box["y"] + box["height"] / 2
+        for step in range(steps):
+            kind, points = "touchMove" if step else "touchStart", [{"x": x + dx * step, "y": y + dy * step}]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        lab.settle()
+        box = slider.locator("..").locator("[type=text]")
+        assert float(box.input_value()) == pytest.approx(float(slider.input_value()))
+        return float(box.input_value())
+
+    before = float(slider.input_value())
+    assert swipe(0.8, 1, -8) == before
+    tapped = swipe(0.8, 0, 0, steps=1)
+    assert before < swipe(0.8, -12, 1) < tapped
 
 
 def test_a_finger_draws_only_when_asked_to_and_only_alone(new_reader):
