@@ -38,6 +38,11 @@ def test_a_state_is_followed_by_its_name_and_a_variable_through_a_new_name():
     assert not late(("observe", 1, "-1")).drawing.evidence
 
 
+def test_evidence_chosen_before_new_names_are_shown_follows_the_renaming():
+    state = page_of(people())(("set_states", 2, "lo, mid, hi"), ("observe", 2, "0"), ("observe", 2, "1"))
+    assert (state.drawing.evidence, state.notice) == ({"C": "mid"}, "")
+
+
 def test_delete_takes_only_what_is_both_shown_and_selected():
     session = people()
     before, late = titles(session.state), page_of(session)

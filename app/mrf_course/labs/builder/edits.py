@@ -76,7 +76,7 @@ def set_states(drawing: Drawing, index: int, text: str) -> Drawing:
         parts = re.split("[,;]", text) if re.search("[,;]", text) else text.split()
         states = tuple(filter(None, map(str.strip, parts)))
     Drawing((old._replace(states=states, observed=None),))  # refuse bad states before resizing any table
-    sources = _sources(old.states, states)
+    sources = state_sources(old.states, states)
 
     def resized(factor: Factor) -> Factor:
         if index not in factor.scope:
@@ -90,7 +90,7 @@ def set_states(drawing: Drawing, index: int, text: str) -> Drawing:
     return Drawing(variables, tuple(map(resized, drawing.factors)))
 
 
-def _sources(old: tuple[str, ...], new: tuple[str, ...]) -> list[int]:
+def state_sources(old: tuple[str, ...], new: tuple[str, ...]) -> list[int]:
     """The old place of each new state, or `len(old)` for one that is added.
 
     A name keeps its entries, and a new name takes those of the name that it replaces. Where that would drop

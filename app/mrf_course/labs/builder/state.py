@@ -97,7 +97,7 @@ class BuilderState(LabState):
         return self.version
 
     def as_meant(self, name: str, arguments: Sequence[Any], shown: Version | None) -> Sequence[Any]:
-        """Variables and factors are followed by their identities, and states by their names."""
+        """Variables and factors are followed by their identities, and states as their entries are."""
         now, kind = self.version, "variables" if name in _ON_VARIABLES else "factors"
         picked, self.picked = self.picked, None  # a refused pick must not leave a smaller factor to create
         if shown is None or not arguments:
@@ -108,8 +108,8 @@ class BuilderState(LabState):
         if name.startswith("remove") and index != (self.variable if kind == "variables" else self.factor):
             raise Refusal("The selection had changed before the page could show it, so nothing was deleted.")
         if name == "observe" and rest and str(rest[0]) != "-1":
-            states = shown.drawing.variables[int(old)].states, now.drawing.variables[index].states
-            rest[0] = edits.place_now(rest[0], *states)
+            was, states = shown.drawing.variables[int(old)].states, now.drawing.variables[index].states
+            rest[0] = edits.place_now(rest[0], range(len(was)), edits.state_sources(was, states))
         if name == "set_entry" and rest:
             rest[0] = edits.place_now(rest[0], shown.cells(int(old)), now.cells(index))
         return [index, *rest]
