@@ -30,12 +30,15 @@ class CodeQuestion extends HTMLElement {
       stop: () => this.#run.abort(),
       indent: () => editor.shift(true),
       outdent: () => editor.shift(false),
-      restart: () => this.#restart(),
+      restart: () => this.#replaceAll(editor.area.defaultValue),
+      back: () => this.#replaceAll(this.#discarded),
       download: () => this.#download().catch((error) => this.#say(error.message)),
     };
     const on = (type, listener) => form.addEventListener(type, listener, { signal });
     on("click", ({ target }) => actions[target.dataset.code]?.());
     on("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && actions.run());
+    // Whoever has pressed Tab to indent types on, and their next space would press a button.
+    on("keydown", ({ target, key, ctrlKey, metaKey }) => target.dataset.code && /^\S$/.test(key) && !ctrlKey && !metaKey && editor.area.focus());
     on("input", () => this.#keep());
     on("submit", (event) => {
       event.preventDefault();
@@ -53,11 +56,11 @@ class CodeQuestion extends HTMLElement {
     this.figure.remove();
   }
 
-  /** A phone has no Ctrl+Z, so until the next edit the same button takes it back. */
-  #restart() {
-    const [{ value, defaultValue }, back] = [this.editor.area, this.#discarded];
-    this.editor.replace(0, value.length, back || defaultValue);
-    this.#offerBack(back || value === defaultValue ? "" : value);
+  /** A phone has no Ctrl+Z, so the code that goes is kept for Bring it back. */
+  #replaceAll(text) {
+    const { value, defaultValue } = this.editor.area;
+    if (value !== text) keepUnchecked({ question: this.question, version: "discarded" }, value === defaultValue ? undefined : value);
+    this.editor.replace(0, value.length, text);
     this.report.replaceChildren();
     this.figure.replaceChildren();
     this.querySelector(".editor").scrollLeft = 0;
@@ -65,18 +68,16 @@ class CodeQuestion extends HTMLElement {
 
   /** What Start again took away. It outlasts a reload. */
   get #discarded() {
-    const { value, defaultValue } = this.editor.area;
-    return (value === defaultValue && unchecked({ question: this.question, version: "discarded" })) || "";
+    return unchecked({ question: this.question, version: "discarded" });
   }
 
-  #offerBack(text) {
-    keepUnchecked({ question: this.question, version: "discarded" }, text || undefined);
-    this.querySelector("[data-code=restart]").textContent = text ? "Bring it back" : "Start again";
+  #offerBack() {
+    this.querySelector("[data-code=back]").hidden = [undefined, this.editor.area.value].includes(this.#discarded);
   }
 
   #keep() {
     const { value } = this.editor.area;
-    this.#offerBack("");
+    this.#offerBack();
     noteEdit(this.form);
     update(({ answers, code }) => {
       if (answers.get(this.question)?.heldFor) answers.delete(this.question);
@@ -92,7 +93,7 @@ class CodeQuestion extends HTMLElement {
       area.value = text;
       this.editor.paint();
     }
-    this.#offerBack(this.#discarded);
+    this.#offerBack();
   }
 
   #say(text, ...more) {

@@ -34,9 +34,14 @@ def test_the_editor_works_by_keyboard_and_its_code_travels_with_progress(new_rea
     page.keyboard.press("Control+z")
     expect(area).to_have_value(typed)
     page.locator("#q-code-icm").get_by_role("button", name="Start again").dblclick()
+    page.keyboard.type("# a new try")
     page.reload()
     page.get_by_role("button", name="Bring it back").click()
     expect(area).to_have_value(typed)
+    for key in 3 * ["Tab"]:  # to indent, by habit
+        page.keyboard.press(key)
+    page.keyboard.type("+ 1")
+    expect(area).to_have_value(typed := f"{typed}+ 1")
 
     page.get_by_role("link", name="Progress", exact=True).first.click()
     with page.expect_download() as saving:

@@ -79,6 +79,7 @@ class CodeQuestion(Question):
                 _button("indent", "Indent"),
                 _button("outdent", "Outdent"),
                 _button("restart", "Start again"),
+                _button("back", "Bring it back", hidden=True),
                 _button("download", "Download"),
                 h.span(id=f"keys-{self.id}")["Ctrl+Enter runs. Ctrl+] and Ctrl+[ indent. Tab moves on."],
             ],
