@@ -208,7 +208,7 @@ def grid(weights=None):
 
 
 REFUSED = [
-    ("no column 'a'.*to_numpy", lambda: mrf.fit(chain(), WORDS.add_prefix("q"))),
+    ("no column 'a'.*set_axis", lambda: mrf.fit(chain(), WORDS.add_prefix("q"))),
     ("no column 'a'", lambda: mrf.fit(chain(), WORDS.set_axis([2, 0, 1], axis=1))),
     ("no column 'a'", lambda: learning.RBM(BITS).free_energy(BITS.add_prefix("q"))),
     ("no entry 'a'", lambda: chain().energy(ROW.add_prefix("q"))),
