@@ -151,7 +151,7 @@ def _header(rows: list[Row], width: int) -> Row:
 def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Ints]:
     """The distinct texts; each cell as its text's number, which takes far less memory; each row's line."""
     numbers: dict[str, int] = defaultdict(count().__next__)
-    codes, lines, named = array("i"), array("i"), len(header)
+    codes, lines, named, repeats = array("i"), array("i"), len(header), array("i")
     needed = max(place for place, name in enumerate(header) if name.strip()) + 1
     names, ordered = set(header), sorted(header)
     titles = list(filter(None, header))
@@ -166,7 +166,9 @@ def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Int
                     "it. If not, give it one cell for each, and quote any cell that holds a separator."
                 )
             cells = (cells + [""] * named)[:named]
-        if cells != header:  # as where two files were joined
+        if cells == header:  # as where two files were joined
+            repeats.append(line)
+        else:
             if cells[0] in names and sorted(cells) == ordered:
                 raise Refusal(
                     f"Line {line:,} has the names of the columns in another order, as where two files were "
@@ -179,14 +181,21 @@ def _coded(rows: Iterator[Row], header: list[str]) -> tuple[list[str], Ints, Int
                 f"By line {line:,} the table passes the limit of {MAX_CELLS:,} cells, or of {MAX_DISTINCT:,} "
                 "different ones. Keep fewer rows, or delete columns of ids and measurements."
             )
+    if len(repeats) > max(1, len(lines) / 20):
+        raise Refusal(
+            f"Line {repeats[0]:,} and {len(repeats) - 1:,} more repeat the table's first line, so it seems "
+            "to hold answers. Add a line above it that names each column, or if it does, delete its repeats."
+        )
     return list(numbers), np.asarray(codes).reshape(-1, named), np.asarray(lines)
 
 
 def _respelt(column: Ints, answers: list[str | None], match_case: bool, delimiter: str) -> list[Any]:
     codes, places, counts = np.unique(column, return_inverse=True, return_counts=True)
     found: list[Any] = [answers[code] for code in codes.tolist()]
-    dotted = [text for text in found if text and "." in text] if delimiter == ";" else []
-    ambiguous = dotted and all(map(_THOUSANDS.fullmatch, dotted))
+    dotted = [text for text in found if text and "." in text]
+    # Whoever writes 2.500 for two and a half does not write 500 without decimals.
+    is_mixed = any(text.endswith("0") for text in dotted) and any(text and text.isdigit() for text in found)
+    ambiguous = dotted and (delimiter == ";" or is_mixed) and all(map(_THOUSANDS.fullmatch, dotted))
     # 3.10 beside 3.9 or 3.1 is a version or a section: a measurement would have 3.90, or 3.1 alone.
     tenths = {text[:-2] for text in found if text and text.endswith(".10")}
     ambiguous = ambiguous or any(text and text[:-1] in tenths and text[-1] in "19" for text in found)

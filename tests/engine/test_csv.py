@@ -115,6 +115,18 @@ def test_one_column_as_pandas_saves_it_keeps_its_name(labels):
     assert read(",A title\na,b\n" + 2 * "n,y\ny,n\n") == {"a": list("nyny"), "b": list("ynyn")}
 
 
+def test_rows_equal_to_the_first_line_of_a_file_without_names_are_not_dropped():
+    with pytest.raises(mrf.Refusal, match="Line 4 and 8 more repeat the table's first line"):
+        read(10 * "Berlin,DE\nParis,FR\nRome,IT\n")
+
+
+@pytest.mark.parametrize("delimiter", "\t,;|")
+def test_a_thousand_is_not_merged_with_one(delimiter):
+    amounts = ["1.000", "500", "2.500", "1"]
+    rows = "".join(f"{amount}{delimiter}{side}\n" for amount, side in zip(amounts, "lrlr", strict=True))
+    assert read(f"sum{delimiter}side\n{rows}")["sum"] == amounts
+
+
 def test_a_whole_number_is_one_answer_in_a_column_that_also_holds_text():
     columns = read("score,version\n4,1.1\n4.0,1.10\n4,1.1.0\nRefused,1.1\n")
     assert columns == {"score": ["4", "4", "4", "Refused"], "version": ["1.1", "1.10", "1.1.0", "1.1"]}
