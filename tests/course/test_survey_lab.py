@@ -12,6 +12,7 @@ import mrf_core as mrf
 from mrf_course.experiment import drawing_link, sharing
 from mrf_course.experiment.drawing import short_names
 from mrf_course.labs.survey import fits
+from mrf_course.labs.survey.places import places
 from mrf_course.labs.survey.state import SurveyState
 from mrf_course.runtime import LabSession
 from support.labs import finished, next_frame
@@ -140,6 +141,15 @@ def test_a_wide_survey_gives_the_builder_a_true_conditional():
     truth = mrf.exact(state.fit.model.given(commonest)).marginals
     for name in opened.variables:
         assert mrf.exact(opened).marginals[name] == pytest.approx(truth[name], abs=1e-4)
+
+
+def test_a_wide_survey_draws_both_ends_of_the_chosen_edge():
+    state = SurveyState(structure="tree")
+    names = [f"Please rate each of these [Item {i}]" for i in range(40)]
+    state.upload(saved(dict(zip(names, chain(600, 40, 9), strict=True))), "x.csv")
+    state.choose_edge("1-40")
+    assert {0, 39} < set(places(state.tree.edges, state.drawn)) == set(state.drawn)
+    assert state.survey.labels[3] == "4. …Item 3]"
 
 
 def test_the_score_of_a_wide_survey_sums_its_gaps_out():

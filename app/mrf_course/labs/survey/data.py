@@ -42,7 +42,8 @@ class Survey:
 
         def label(number: int, name: str) -> str:
             others = [other for other in self.training if other != name]
-            stems = (name[: gap.end()] for gap in re.finditer(r"[\W_](?=[^\W_])", name[:_LONGEST_STEM]))
+            gaps = re.finditer(r"[\W_](?=[^\W_]...)", name[:_LONGEST_STEM])  # keeps “Item 3” rather than “3”
+            stems = (name[: gap.end()] for gap in gaps)
             stem = max((s for s in stems if any(other.startswith(s) for other in others)), default="")
             return f"{number}. …{name.removeprefix(stem)}" if len(stem) >= _SHORTEST_STEM else name
 

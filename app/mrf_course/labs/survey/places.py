@@ -7,9 +7,9 @@ MOST_DRAWN = 20
 Point = tuple[float, float]
 
 
-def nearest(tree: Iterable[tuple[int, int]], start: int) -> list[int]:
-    """Every question, by its distance along the tree from `start`."""
-    neighbours, order = _neighbours(tree), [start]
+def nearest(tree: Iterable[tuple[int, int]], ends: tuple[int, int]) -> list[int]:
+    """Every question, by its distance along the tree from the nearer of `ends`."""
+    neighbours, order = _neighbours(tree), list(ends)
     for node in order:
         order += [other for other in neighbours[node] if other not in order]
     return order
@@ -20,8 +20,8 @@ def walk(tree: Iterable[tuple[int, int]], drawn: list[int]) -> list[int]:
     neighbours, order, stack = _neighbours(tree), [], [min(drawn)]
     while stack:
         order.append(node := stack.pop())
-        stack += [other for other in neighbours[node] if other in drawn and other not in order]
-    return order
+        stack += [other for other in neighbours[node] if other not in order]
+    return [node for node in order if node in drawn]
 
 
 def places(tree: Iterable[tuple[int, int]], drawn: list[int]) -> dict[int, Point]:

@@ -122,7 +122,7 @@ class SurveyState(LabState):
     @cached_property
     def order(self) -> list[int]:
         """The columns, nearest to the chosen edge first. Only the first of a wide survey are drawn."""
-        return nearest(self.tree.edges, self.pair[0])
+        return nearest(self.tree.edges, self.pair)
 
     @property
     def drawn(self) -> list[int]:
