@@ -176,6 +176,8 @@ def test_a_phrase_sets_the_nearest_lab_of_its_section(write):
         (question("answer: 1").replace("Why?", '"Why $\\theta$?"'), 3, "between double quotes"),
         (question("choices: [$P(A, B)$, $P(A)$]\nanswer: $P(A)$"), 4, "a comma splits $P(A, B)$"),
         (question("choices: [“Yes, always”, “No”]\nanswer: “No”"), 4, "a comma splits “Yes, always”"),
+        (question("choices: [1,024, 2,048, 512]\nanswer: 512"), 4, "a comma splits 1,024"),
+        (question("choices: [0,25, 1,5, 2]\nanswer: 2"), 4, "a comma splits 0,25"),
         (question("answer: “1”"), 4, "word processor"),
         (question("graph: A–B\nanswer: A"), 4, "word processor"),
         (question("choices:\n  – a\n  – b"), 5, "word processor"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -144,8 +145,10 @@ def _next_value(loader: yaml.BaseLoader, first_line: int, depth: int) -> Value:
     items = []
     while not loader.check_event(yaml.SequenceEndEvent, yaml.MappingEndEvent):
         items.append(_next_value(loader, first_line, depth + 1))
-    if isinstance(loader.get_event(), yaml.SequenceEndEvent):
+    end: Any = loader.get_event()
+    if isinstance(end, yaml.SequenceEndEvent):
         if event.flow_style:
+            _refuse_split_number(items, event, end, line)
             _refuse_split_text(items, line)
         return items
     fields = Fields(line)
@@ -165,6 +168,17 @@ def _refuse_lost_text(event: Any, line: int) -> None:
         raise ContentError(line, f"YAML drops what follows “ #”. Put this text {_OWN_LINE}")
     if event.style == '"' and re.search(r"\\[A-Za-z]", source[start:end].replace("\\\\", "")):
         raise ContentError(line, f"YAML changes a \\ between double quotes. Put this text {_OWN_LINE}")
+
+
+def _refuse_split_number(items: list[Value], start: Any, end: Any, line: int) -> None:
+    """In [1,024, 512] and [0,5, 1,5] the spaces show which commas part the items. In [1,2,3] all do."""
+    source = start.start_mark.buffer[start.start_mark.pointer : end.end_mark.pointer]
+    number = r"\d+,\d+" if re.search(r"\d,\d+, +\d+,\d", source) else r"\d{1,3},\d{3}"
+    for whole in (f"{before},{after}" for before, after in pairwise(items)):
+        if ", " in source and re.fullmatch(number, whole) and whole in source:
+            raise ContentError(
+                line, f"a comma splits {whole} in two; quote it, or add a space after the comma"
+            )
 
 
 def _refuse_split_text(items: list[Value], line: int) -> None:
