@@ -79,16 +79,12 @@ class CodeQuestion extends HTMLElement {
     const { value } = this.editor.area;
     this.#offerBack();
     noteEdit(this.form);
-    update(({ answers, code }) => {
-      if (answers.get(this.question)?.heldFor) answers.delete(this.question);
-      code.set(this.question, value);
-    });
+    update(({ code }) => code.set(this.question, value));
   }
 
-  /** The code of a student who has left a room is not for the next reader. */
   #recall() {
-    const [{ answers, code }, { area }] = [load(), this.editor];
-    const text = (answers.get(this.question)?.heldFor ? undefined : code.get(this.question)) ?? area.defaultValue;
+    const { area } = this.editor;
+    const text = load().code.get(this.question) ?? area.defaultValue;
     if (text !== area.value) {
       area.value = text;
       this.editor.paint();

@@ -3,8 +3,6 @@
 import { keep, recall } from "./storage.js";
 
 const KEY = "mrf:own-work";
-const all = () => JSON.parse(recall("localStorage", KEY) ?? "{}");
 
-export const ownWork = (lab) => all()[lab];
-export const keepOwnWork = (lab, work) => keep("localStorage", KEY, JSON.stringify({ ...all(), [lab]: work }));
-export const forgetOwnWork = () => keep("localStorage", KEY, "{}");
+export const allOwnWork = () => JSON.parse(recall("localStorage", KEY) ?? "{}");
+export const setOwnWork = (labs) => keep("localStorage", KEY, JSON.stringify(labs));

@@ -2,7 +2,7 @@
 
 import { linkTo } from "./addresses.js";
 import { Lab, STILL } from "./lab.js";
-import { keepOwnWork, ownWork } from "./own-work.js";
+import { allOwnWork, setOwnWork } from "./own-work.js";
 import { isCurrent, onPage, remember } from "./page.js";
 import { copy } from "./replies.js";
 import { keep, recall } from "./storage.js";
@@ -62,7 +62,7 @@ class PageLab extends Lab {
   }
 
   #offerOwnWork() {
-    const { link, text } = ownWork(this.#place) ?? {};
+    const { link, text } = allOwnWork()[this.#place] ?? {};
     const settings = new URLSearchParams(this.memory.link || this.element.dataset.ownSettings);
     if (!link || [...settings.values()].includes(text)) return;
     [this.#offered, this.takeBack.hidden] = [link, false];
@@ -90,7 +90,7 @@ class PageLab extends Lab {
   }
 
   follow({ displaced, link, token, made }) {
-    if (made) keepOwnWork(this.#place, made);
+    if (made) setOwnWork({ ...allOwnWork(), [this.#place]: made });
     if (link === undefined && this.#saved === JSON.stringify(this.memory)) return;
     const nothingToTake = displaced === false && !this.#offered;
     if (nothingToTake && this.takeBack.matches(":focus")) this.element.querySelector(".copy-link").focus();

@@ -1,11 +1,11 @@
 // The reader's progress, kept in this browser. The stored text and the exported file have one format.
-// Only here, an answer may be `heldFor` the nickname of a student who has left a room; no form then shows it.
 
 import { keep, recall } from "./storage.js";
 
 const KEY = "mrf:progress";
 const FORMAT = "mrf-course-progress";
 const VERSION = 1;
+const OTHER_DRAFT = "# Your other version, kept by an import:";
 const OUTCOMES = ["right", "wrong", "committed"];
 
 let unsaved = null; // stands in for storage that is blocked or full
@@ -33,9 +33,9 @@ export function parse(text) {
   return { answers: new Map(Object.entries(answers)), solved: new Set(solved), code: new Map(Object.entries(code)) };
 }
 
-export function serialize({ answers, solved, code }, replacer) {
+export function serialize({ answers, solved, code }) {
   const file = { format: FORMAT, version: VERSION, answers: Object.fromEntries(answers), solved: [...solved] };
-  return JSON.stringify(code.size ? { ...file, code: Object.fromEntries(code) } : file, replacer);
+  return JSON.stringify(code.size ? { ...file, code: Object.fromEntries(code) } : file);
 }
 
 /** Read afresh each time, since another tab may have written. */
@@ -54,6 +54,32 @@ export function update(change) {
   keep("localStorage", KEY, text);
   unsaved = recall("localStorage", KEY) === text ? null : text;
   dispatchEvent(new Event("mrf:progress"));
+}
+
+/** A file has no dates to tell the newer of two drafts, so the second is kept as a comment under the first. */
+function bothDrafts(first, second) {
+  if (!first || second.startsWith(`${first}\n\n${OTHER_DRAFT}`)) return second;
+  const comment = second.replace(/^/gm, "# ");
+  return first.includes(second) || first.includes(comment) ? first : `${first}\n\n${OTHER_DRAFT}\n${comment}`;
+}
+
+/** Only adds: what is done stays done, and no code is dropped. Returns how many exercises now hold two drafts. */
+export function merge(incoming) {
+  let doubled = 0;
+  update(({ answers, solved, code }) => {
+    const stays = (id) => answers.get(id)?.done && answers.get(id).version; // no form shows a withdrawn answer
+    for (const [id, text] of incoming.code) {
+      const own = code.get(id) ?? "";
+      code.set(id, stays(id) ? bothDrafts(own, text) : bothDrafts(text, own));
+      if (![own, text].includes(code.get(id))) doubled++;
+    }
+    for (const [id, answer] of incoming.answers) {
+      const own = answers.get(id) ?? answer;
+      if (!stays(id)) answers.set(id, { ...(answer.version ? answer : own), done: answer.done || own.done });
+    }
+    for (const id of incoming.solved) solved.add(id);
+  });
+  return doubled;
 }
 
 export const isSaved = () => unsaved === null;

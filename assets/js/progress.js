@@ -1,13 +1,13 @@
 // Shows progress in the lists of lessons, and runs the page that exports, imports and clears it.
 
-import { forgetOwnWork } from "./own-work.js";
+import { setOwnWork } from "./own-work.js";
 import { onPage } from "./page.js";
-import { isSaved, load, parse, serialize, update, watch } from "./progress-store.js";
+import { isSaved, load, merge, parse, serialize, update, watch } from "./progress-store.js";
+import { forgetPutAside } from "./put-aside.js";
 import { download } from "./replies.js";
 import { forgetUnchecked } from "./unchecked.js";
 
 const MAX_FILE = 2 * 2 ** 20;
-const OTHER_DRAFT = "# Your other version, kept by an import:";
 const TOOLS = `
   <dl class="tally"></dl>
   <div class="buttons">
@@ -61,35 +61,10 @@ function summarize(tools) {
   tools.querySelector("tbody").replaceChildren(...rows.filter(([, , total]) => total).map(row));
 }
 
-/** A file has no dates to tell the newer of two drafts, so the second is kept as a comment under the first. */
-function bothDrafts(first, second) {
-  if (!first || second.startsWith(`${first}\n\n${OTHER_DRAFT}`)) return second;
-  const comment = second.replace(/^/gm, "# ");
-  return first.includes(second) || first.includes(comment) ? first : `${first}\n\n${OTHER_DRAFT}\n${comment}`;
-}
-
-/** Importing only adds: what is done in this browser stays done, and no code is dropped. */
 async function importFile(file) {
   if (file.size > MAX_FILE) throw new Error("That file is over the limit of 2 MB, so it is not a progress file.");
   const incoming = parse(await file.text());
-  let doubled = 0;
-  update(({ answers, solved, code }) => {
-    const stays = (id) => {
-      const { done, version, heldFor } = answers.get(id) ?? {};
-      return done && version && !heldFor; // no form shows an answer that is withdrawn, or held for someone else
-    };
-    for (const [id, text] of incoming.code) {
-      if (answers.get(id)?.heldFor) for (const kept of [answers, code]) kept.delete(id); // as typing there would
-      const own = code.get(id) ?? "";
-      code.set(id, stays(id) ? bothDrafts(own, text) : bothDrafts(text, own));
-      if (![own, text].includes(code.get(id))) doubled++;
-    }
-    for (const [id, answer] of incoming.answers) {
-      const own = answers.get(id) ?? answer;
-      if (!stays(id)) answers.set(id, { ...(answer.version ? answer : own), done: answer.done || own.done });
-    }
-    for (const id of incoming.solved) solved.add(id);
-  });
+  const doubled = merge(incoming);
   const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const drafts = ` The code of ${counted(doubled, "exercise")} differed, so the other version is kept as a comment under it.`;
   return `Imported ${counted(incoming.answers.size, "answer")}.${doubled ? drafts : ""}`;
@@ -106,13 +81,14 @@ function showTools(tools, signal) {
     tools.querySelector(asking ? "[name=keep]" : "[name=clear]").focus();
   };
   const actions = {
-    export: () => download("mrf-progress.json", new Blob([serialize(load(), (key, value) => (key === "heldFor" && typeof value === "string" ? undefined : value))], { type: "application/json" })),
+    export: () => download("mrf-progress.json", new Blob([serialize(load())], { type: "application/json" })),
     clear: () => ask(true),
     keep: () => ask(false),
     erase() {
       update((progress) => Object.values(progress).forEach((each) => each.clear()));
       forgetUnchecked();
-      forgetOwnWork();
+      setOwnWork({});
+      forgetPutAside();
       ask(false);
       tell("Progress cleared.");
     },

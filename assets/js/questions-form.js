@@ -34,7 +34,7 @@ async function ask(element, { question, choices, response }) {
 
 export function savedAnswer(form) {
   const answer = load().answers.get(form.dataset.question);
-  if (answer?.version !== form.dataset.version || answer.heldFor) return null;
+  if (answer?.version !== form.dataset.version) return null;
   // A progress file may hold the empty set of nodes as an empty list.
   const isEmptySet = form.dataset.kind === "nodes" && !answer.response.length;
   return isEmptySet ? { ...answer, response: [NO_NODE] } : answer;
@@ -165,8 +165,8 @@ export async function reveal(form) {
 
 /** An answer from before an edit may not fit the form, but the reader should see that it is kept. */
 function noteEarlierWording(form) {
-  const { response, version, done, heldFor } = load().answers.get(form.dataset.question) ?? {};
-  if (!version || heldFor || form.dataset.outcome) return;
+  const { response, version, done } = load().answers.get(form.dataset.question) ?? {};
+  if (!version || form.dataset.outcome) return;
   const given = ["number", "nodes"].includes(form.dataset.kind) ? ` with ${response.join(", ") || NO_NODE}` : "";
   show(form, "", paragraph(`You answered an earlier wording of this question${given}.${done ? " It still counts as done." : ""}`));
 }
@@ -190,8 +190,8 @@ export async function restore(form) {
 
 /** Answers that were still unjudged when the reader left their page. */
 export async function gradeLeftBehind(page) {
-  for (const [question, { response, outcome, version, done, heldFor }] of load().answers) {
-    if (outcome !== "committed" || done || heldFor || page.getElementById(`q-${question}`)) continue;
+  for (const [question, { response, outcome, version, done }] of load().answers) {
+    if (outcome !== "committed" || done || page.getElementById(`q-${question}`)) continue;
     const reply = await ask(page.body, { question, choices: version, response });
     const unchanged = String(load().answers.get(question)?.response) === String(response);
     if (unchanged && ["right", "wrong"].includes(reply?.outcome)) record({ question, version }, response, reply, reply.predict);

@@ -1,6 +1,7 @@
 // The page on which a student joins or leaves a room.
 
 import * as progress from "./progress-store.js";
+import { bringBack, waitingNicknames } from "./put-aside.js";
 import { attempt, onClick, onSubmit } from "./room-calls.js";
 import { askRoom, follow, handOver, isInRoom, isPrivate, join, leave, load, post, watch } from "./room-member.js";
 
@@ -11,9 +12,20 @@ let invitedTo = query.get("room") ?? "";
 
 /** What this browser answered outside the room. It may be someone else's, so it is sent only on request. */
 const earlierAnswers = (state) =>
-  [...progress.load().answers].filter(([id, { heldFor, version }]) => version && !heldFor && !isPrivate(id) && !isInRoom(state, id));
+  [...progress.load().answers].filter(([id, { version }]) => version && !isPrivate(id) && !isInRoom(state, id));
+
+function offerToBringBack(nickname) {
+  const onclick = () => {
+    bringBack(nickname);
+    dispatchEvent(new Event("mrf:room"));
+    document.querySelector("#trouble").textContent = `The work of ${nickname} is back.`;
+  };
+  return Object.assign(document.createElement("button"), { type: "button", textContent: nickname, onclick });
+}
 
 watch((state) => {
+  document.querySelector("#put-aside").hidden = !waitingNicknames().length;
+  document.querySelector("#put-aside span").replaceChildren(...waitingNicknames().map(offerToBringBack));
   const { member, notice } = state;
   const { length } = earlierAnswers(state);
   document.querySelector("#earlier").hidden = !length;

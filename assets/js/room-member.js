@@ -1,10 +1,8 @@
 // This browser's place in a room, and the answers that the server has yet to acknowledge.
 
-import { forgetOwnWork } from "./own-work.js";
-import * as progress from "./progress-store.js";
+import { bringBack, putAside, sameName } from "./put-aside.js";
 import { call } from "./room-calls.js";
 import { keep, recall } from "./storage.js";
-import { forgetUnchecked } from "./unchecked.js";
 
 const KEY = `mrf:room:${new URL(".", location.href).pathname}`; // two courses may share one host
 const LOST_ROOM = 410;
@@ -20,7 +18,7 @@ export const isPrivate = (question) => question.startsWith("practice:");
 const randomName = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** Read afresh each time, since another tab may have written. `saved` lists the questions that the room has, and
- * `former` is the member whose they are once the room has gone. */
+ * `former` is the member whose they are once they are out of the room. */
 export function load() {
   return { member: null, former: null, tokens: {}, outbox: [], saved: [], notice: "", ...JSON.parse(unsaved ?? recall("localStorage", KEY)) };
 }
@@ -43,16 +41,12 @@ export function watch(listener) {
 export const isInRoom = ({ saved, outbox, member }, question) =>
   saved.includes(question) || outbox.some(({ token, answer }) => answer.question === question && token === member?.token);
 
-/** Empties the forms that the last member answered, for the next reader, and fills those that `nickname` did. */
-function passTo(nickname) {
+/** A new nickname in the same room is another student. In another room it may not be, so less is put aside. */
+function passTo({ code, nickname }) {
   const state = load();
-  const [last, next] = [(state.member ?? state.former)?.nickname.toLowerCase(), nickname?.toLowerCase()];
-  progress.update(({ answers }) => {
-    for (const [question, answer] of answers) {
-      if (last && isInRoom(state, question)) answer.heldFor ??= last;
-      if (answer.heldFor === next) answer.heldFor = undefined;
-    }
-  });
+  const last = state.member ?? state.former;
+  if (last && !sameName(last.nickname, nickname)) putAside(last.nickname, last.code === code ? null : (id) => isInRoom(state, id));
+  bringBack(nickname);
 }
 
 /** The same code and nickname in this browser mean the same member, so one can leave and come back. */
@@ -62,26 +56,22 @@ export async function join({ code, nickname, ...proofs }) {
   if (unsaved) throw new Error("This browser blocks site data, so it cannot stay in a room. Allow it, or use another browser.");
   const token = load().tokens[seat];
   const { saved, address: _, ...member } = await call("POST", "join/member", { code, nickname, token, ...proofs });
-  passTo(member.nickname);
+  passTo(member);
   update((state) => Object.assign(state, { member: { ...member, token }, former: null, saved, notice: "" }));
 }
 
-export function leave() {
-  passTo(null);
-  forgetUnchecked();
-  update((state) => Object.assign(state, { member: null, saved: [], notice: "" }));
-}
+const loseRoom = (state) => Object.assign(state, { member: null, former: state.member ?? state.former });
+
+export const leave = () => update((state) => (loseRoom(state).notice = ""));
 
 /** Leaves, and forgets the token, so that the next reader cannot come in under this nickname. */
 export function handOver() {
-  update(({ tokens, member }) => {
-    for (const seat in tokens) if (tokens[seat] === member.token) delete tokens[seat];
+  putAside(load().member.nickname);
+  update((state) => {
+    for (const seat in state.tokens) if (state.tokens[seat] === state.member.token) delete state.tokens[seat];
+    Object.assign(state, { member: null, saved: [], notice: "" });
   });
-  forgetOwnWork();
-  leave();
 }
-
-const loseRoom = (state) => Object.assign(state, { member: null, former: state.member });
 
 /** Leaves the room, and throws, if it has been deleted. */
 export async function askRoom() {
@@ -109,10 +99,11 @@ export async function follow() {
   location.replace(href);
 }
 
-export function post({ question, choices, response }) {
+/** `where` names the page, since a refusal may come when the student has moved on. */
+export function post({ question, choices, response }, where = "") {
   if (isPrivate(question)) return;
   update((state) => {
-    state.outbox.push({ token: state.member.token, answer: { submission: randomName(), question, choices, response } });
+    state.outbox.push({ token: state.member.token, where, answer: { submission: randomName(), question, choices, response } });
     state.notice = "";
   });
   send();
@@ -123,7 +114,7 @@ export async function send() {
   if (sending) return;
   sending = true;
   for (let next; (next = load().outbox[0]); ) {
-    const { token, answer } = next;
+    const { token, answer, where } = next;
     const refusal = await call("POST", "join/answers", answer, token).then(() => null, (error) => error);
     if (refusal && !FINAL_REFUSALS.includes(refusal.status)) {
       await new Promise((resume) => setTimeout(resume, 1000 + 2000 * Math.random())); // a class must not return all at once
@@ -134,7 +125,7 @@ export async function send() {
       if (state.member?.token !== token) return;
       const formSaysWhy = refusal?.status === UNGRADED && document.getElementById(`q-${answer.question}`)?.offsetParent;
       if (!refusal) state.saved = [...new Set([...state.saved, answer.question])];
-      else if (!formSaysWhy) state.notice = `Your answer was not saved in the room. ${refusal.message}`;
+      else if (!formSaysWhy) state.notice = `Your answer to “${answer.question}”${where ? ` in “${where}”` : ""} was not saved in the room. ${refusal.message}`;
       if (refusal?.status === LOST_ROOM) loseRoom(state);
     });
   }

@@ -39,7 +39,7 @@ function offerEarlierAnswer(form, state) {
 }
 
 // Before it is judged, so that the room gets it though the connection drops and the reader moves on.
-document.addEventListener("mrf:submitted", ({ detail }) => load().member && post(detail));
+document.addEventListener("mrf:submitted", ({ detail }) => load().member && post(detail, document.querySelector("h1")?.textContent));
 if (!document.body.classList.contains("rooms")) {
   document.querySelector(".bar").after(badge);
   watch(drawBadge);

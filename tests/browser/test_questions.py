@@ -241,16 +241,16 @@ def test_an_import_brings_back_withdrawn_answers_and_drops_no_code(reader):
 
     right = {"response": ["1"], "outcome": "right", "version": "v", "done": True}
     here = progress(
-        {"restarted": right | {"version": ""}, "held": right | {"heldFor": "ada"}, "passed": right},
-        {"draft": "old\ndraft", "held": "ada's", "passed": "solution"},
+        {"restarted": right | {"version": ""}, "passed": right},
+        {"draft": "old\ndraft", "passed": "solution"},
     )
-    file = progress({"restarted": right, "held": right}, {"draft": "new", "held": "mine", "passed": "try"})
+    file = progress({"restarted": right}, {"draft": "new", "passed": "try"})
     here["answers"]["retried"] = right | {"done": False}
     file["answers"]["retried"] = right | {"version": ""}
     page = reader.open(page="progress")
     page.evaluate("text => localStorage['mrf:progress'] = text", json.dumps(here))
     status, note = page.locator("#progress-tools [role=status]"), "# Your other version, kept by an import:"
-    for told in ("The code of 2 exercises differed", "Imported 3 answers."):
+    for told in ("The code of 2 exercises differed", "Imported 2 answers."):
         status.evaluate("status => status.textContent = ''")
         page.get_by_label("Import").set_input_files(
             {"name": "progress.json", "mimeType": "application/json", "buffer": json.dumps(file).encode()}
@@ -260,7 +260,6 @@ def test_an_import_brings_back_withdrawn_answers_and_drops_no_code(reader):
             dict.fromkeys(here["answers"], right),
             {
                 "draft": f"new\n\n{note}\n# old\n# draft",
-                "held": "mine",
                 "passed": f"solution\n\n{note}\n# try",
             },
         )

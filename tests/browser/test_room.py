@@ -326,6 +326,37 @@ def test_the_next_student_on_a_device_starts_afresh(room, phone):
     expect(form.get_by_label("Near +1 or near −1")).not_to_be_checked()
 
 
+def test_students_who_share_a_device_each_keep_their_own_work(room, phone):
+    def work():
+        return page.evaluate("['mrf:progress', 'mrf:own-work'].map((key) => JSON.parse(localStorage[key]))")
+
+    page, made = phone.page, {}
+    for nickname, number in ("Ada", "0.9"), ("__proto__", "0.45"):
+        expect(_join(phone, room.code, nickname).locator("#joined")).to_be_visible()
+        code = page.locator("[data-member=return_code]").text_content()
+        _answer_number(phone.open(lesson="cold"), number)
+        expect(page.locator(f"#q-{NUMBER}")).to_have_attribute("data-outcome", re.compile("right|wrong"))
+        lab = phone.open_lab("builder")
+        lab.root.locator("[data-action=set_entry]").first.fill(number)
+        page.keyboard.press("Enter")
+        lab.settle()
+        draft = "(progress) => (localStorage['mrf:progress'] = JSON.stringify(progress))"
+        page.evaluate(draft, work()[0] | {"code": {"an-exercise": f"# by {nickname}"}})
+        made[nickname] = code, work()
+        _leave(phone, "Hand this device")
+        assert work() == [{"format": "mrf-course-progress", "version": 1, "answers": {}, "solved": []}, {}]
+    assert phone.access_violations() == phone.overflow() == []
+
+    _join(phone, room.code, "ada").get_by_label("Return code").fill(made["Ada"][0])
+    page.keyboard.press("Enter")
+    expect(page.locator("#joined")).to_be_visible()
+    assert work() == made["Ada"][1]
+    _leave(phone, "Hand this device")
+    page.get_by_role("button", name="__proto__").click()
+    assert work() == made["__proto__"][1]
+    expect(page.locator("#put-aside button")).to_have_text(["Ada"])
+
+
 def test_a_student_whose_storage_is_gone_gets_back_in(room, phone, laptop):
     def come_back(return_code):
         page.evaluate("localStorage.clear()")
