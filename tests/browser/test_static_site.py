@@ -273,6 +273,17 @@ def test_a_page_is_whole_before_python_and_keeps_what_the_reader_did(visit):
     expect(reader.page.locator("#python")).to_be_hidden()
 
 
+def test_a_link_to_an_exercise_offers_no_other_while_python_starts(visit):
+    reader, held = visit(), []
+    reader.page.route("**/worker.js", lambda route, _: held.append(route))
+    page = reader.open(lab="practice", kind="z", seed=7)
+    expect(page.locator("#python")).to_contain_text("Starting")
+    expect(page.locator(".lab .question")).to_be_attached()
+    expect(page.get_by_label("Your answer")).to_be_hidden()
+    held[0].continue_()
+    expect(reader.lab().root.get_by_label("Your answer")).to_be_editable()
+
+
 def test_a_browser_that_cannot_run_the_labs_shows_them_and_says_why(visit):
     reader = visit()
     reader.page.add_init_script("delete window.WebAssembly")
