@@ -61,6 +61,11 @@ export function listenToInputs(lab) {
     const { key, target } = event;
     if (key === "Enter" && target.matches("input") && typed.has(target)) enter(target);
     if ((key === "Enter" || key === " ") && target.matches("[role=button]") && press(event)) event.preventDefault();
+    if ((event.ctrlKey || event.metaKey) && key.toLowerCase() === "z" && !typed.has(target)) {
+      const button = root.querySelector(`[data-action=${event.shiftKey ? "redo" : "undo"}]`);
+      if (button) event.preventDefault();
+      button?.click();
+    }
   });
   root.addEventListener("pointerdown", (down) => down.pointerType === "touch" && down.target.type === "range" && awaitDirection(down));
   listenToDrags(lab);

@@ -76,3 +76,12 @@ def test_a_second_enter_after_deleting_a_factor_deletes_no_variable(reader):
         reader.page.keyboard.press("Enter")
         assert lab.settle().number("Exact Z") == 4
         expect(lab.root.get_by_role("group", name="The selection")).to_be_focused()
+
+
+def test_control_z_undoes_an_edit(reader):
+    lab = reader.open_lab("builder")
+    before = lab.readout("Exact Z")
+    after = lab.press("Delete factor").readout("Exact Z")
+    for keys, z in ("Control+z", before), ("Control+Shift+z", after):
+        reader.page.keyboard.press(keys)
+        assert lab.settle().readout("Exact Z") == z and before != after
