@@ -9,14 +9,14 @@ from ..special import entr
 from .pseudo import Completed, count_draws
 from .statistics import batches
 
-_LUCK = 5  # nats that the luckiest of many unrelated pairs gains, beyond half a nat for each free entry
+LUCK = 5  # nats that the luckiest of many unrelated pairs gains, beyond half a nat for each free entry
 _MOST_COPIES = 16  # of a row with gaps
 
 
 def chow_liu(variables: Variables, rows: Ints, rng: np.random.Generator) -> Model:
     """Its tables are add-one counts in the rows that show both ends, unless those are few or biased."""
-    edges = _spanning_tree(variables, rows)
-    counts = _counts(variables, edges, rows)
+    edges = spanning_tree(variables, rows)
+    counts = edge_counts(variables, edges, rows)
     tree, shown = _from_counts(variables, edges, counts), min(table.sum() for table in counts) / len(rows)
     if shown == 1 or (shown > 0.5 and _has_seen_marginals(tree, rows)):
         return tree
@@ -25,12 +25,12 @@ def chow_liu(variables: Variables, rows: Ints, rng: np.random.Generator) -> Mode
     history: list[list[Floats]] = []
     for _ in range(2 * rounds):  # stochastic EM, whose later half is averaged
         data.draw(tree, 2, rng)
-        history = [*history, _counts(variables, edges, data.rows, data.shares * len(rows))][-rounds:]
+        history = [*history, edge_counts(variables, edges, data.rows, data.shares * len(rows))][-rounds:]
         tree = _from_counts(variables, edges, history[-1])
     return _from_counts(variables, edges, [np.mean(tables, axis=0) for tables in zip(*history, strict=True)])
 
 
-def _spanning_tree(variables: Variables, rows: Ints) -> list[tuple[int, int]]:
+def spanning_tree(variables: Variables, rows: Ints) -> list[tuple[int, int]]:
     """Prim's algorithm on mutual information. Returns each parent and child, from variable 0 outwards."""
     states, columns = variables.cardinalities, np.ascontiguousarray(rows.T + 1, np.intp)
     width = int(states.max()) + 1
@@ -44,7 +44,7 @@ def _spanning_tree(variables: Variables, rows: Ints) -> list[tuple[int, int]]:
         tables = tables.reshape(len(cells), -1, width)[:, 1:, 1:]  # index 0 counted the gaps
         shown = tables.sum(axis=(1, 2)).clip(1)
         joint, free = tables / shown[:, None, None], (states[i] - 1) * (states[others] - 1)
-        chance = (free / 2 + _LUCK) * (1 / shown - 2 / len(rows)).clip(0)
+        chance = (free / 2 + LUCK) * (1 / shown - 2 / len(rows)).clip(0)
         return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2)) - chance
 
     child, outside, edges = 0, np.arange(1, len(states)), []
@@ -60,7 +60,7 @@ def _spanning_tree(variables: Variables, rows: Ints) -> list[tuple[int, int]]:
     return edges
 
 
-def _counts(
+def edge_counts(
     variables: Variables, edges: list[tuple[int, int]], rows: Ints, weights: Floats | None = None
 ) -> list[Floats]:
     """The root's, and then each edge's."""

@@ -9,11 +9,11 @@ from ..elimination import TooWide, exact
 from ..model import FactorArrays, Model, Variables
 from .centring import Centring
 from .data import MISSING, distinct_rows
+from .masked import QUICK_MEMORY, with_masked_edges
 from .pseudo import Completed, count_draws, frequencies
 from .quasi_newton import QuasiNewton
 
 _MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
-_QUICK_MEMORY = 2**25  # bytes
 _MOST_COPIES = 4  # of a row with gaps
 _RELIEF = 0.4  # the strength, in penalties, at which an edge's second penalty is half of its first
 _PILOT = 0.25  # the tolerance of the first fit, which only sets the second's penalties
@@ -28,7 +28,7 @@ class GroupLasso:
 
     def __init__(self, variables: Variables, rows: Ints, rng: np.random.Generator, tolerance: float) -> None:
         count, states = len(variables), variables.cardinalities.astype(np.intp)
-        self._variables, self._tolerance = variables, tolerance
+        self._variables, self._tolerance, self._rows = variables, tolerance, len(rows)
         self._ridge, self._chance = 1 / len(rows), len(rows) ** -0.5
         distinct, shares, _ = distinct_rows(rows, np.full(len(rows), 1 / len(rows)))
         self._data = Completed(distinct, shares, count_draws(rows, _MOST_COPIES))
@@ -78,13 +78,19 @@ class GroupLasso:
             self._variables, FactorArrays.pack(arities[kept], scopes, self._sizes[kept], tables)
         )
 
-    def calibrated(self) -> Model:
+    def finished(self, penalty: float, tree: list[tuple[int, int]]) -> Model:
+        """`model`, with what likelihood can mend: the marginals, and edges of `tree` that were masked."""
+        model = self._calibrated(self.model())
+        whole = with_masked_edges(model, tree, self._data, self._rows, penalty)
+        return model if whole is model else self._calibrated(whole)
+
+    def _calibrated(self, model: Model) -> Model:
         """`model`, with each variable's own table refitted by likelihood, if exact inference is quick.
 
         Conditionals say little about how the weight is shared between distant modes, such as two parties, so
         pseudo-likelihood can leave every marginal off.
         """
-        model, data = self.model(), self._data
+        data = self._data
         factors, count = model.factor_arrays, self._independent.size
         if factors.tables.size == count:
             return model
@@ -95,7 +101,7 @@ class GroupLasso:
             return model.with_factors(factors._replace(tables=frozen(tables)))
 
         def loss(shift: Floats) -> tuple[float, Floats, Floats]:
-            answer = exact(shifted(shift), 1, _QUICK_MEMORY)
+            answer = exact(shifted(shift), 1, QUICK_MEMORY)
             return answer.log_z + float(target @ shift), target - answer.marginals.flat, target
 
         try:

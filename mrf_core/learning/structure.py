@@ -10,7 +10,7 @@ from ..checks import Seed, as_generator, check_choice, check_positive
 from ..errors import Refusal
 from ..model import Model, Variables
 from ..special import logsumexp
-from .chow_liu import chow_liu
+from .chow_liu import chow_liu, spanning_tree
 from .columns import as_variables
 from .data import MISSING
 from .lasso import GroupLasso
@@ -105,7 +105,7 @@ class PenaltyPath:
         """The fit to all rows: just what `learn` gives for this penalty and seed."""
         lasso = GroupLasso(self.variables, self._rows, np.random.default_rng(self._seed), tolerance=0.05)
         lasso.fit(check_positive("penalty", penalty, True), error=0.01, first_guess=self._tree)
-        return lasso.calibrated()
+        return lasso.finished(penalty, self._strongest)
 
     def step(self) -> None:
         """Score the next penalty. It does nothing once `done`."""
@@ -151,6 +151,12 @@ class PenaltyPath:
     def best(self) -> float:
         """The largest penalty so far whose score is within a standard error of the best score."""
         return next((each for index, each in enumerate(self.penalties) if self._shortfall(index) <= 1), 1.0)
+
+    @cached_property
+    def _strongest(self) -> list[tuple[int, int]]:
+        """The pairs of the Chow-Liu tree."""
+        sample = np.random.default_rng(self._seed).permutation(len(self._rows))[:_MOST_ROWS]
+        return spanning_tree(self.variables, self._rows[sample])
 
     @cached_property
     def _tree(self) -> Model | None:

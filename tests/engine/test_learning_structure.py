@@ -25,6 +25,28 @@ def ring(count, states, seed):
     return mrf.pairwise(rng.normal(0, 0.3, (count, states)), pairs, tables)
 
 
+@pytest.mark.parametrize(
+    ("rows", "noise", "gaps"), [(3000, 0, 0), (3000, 0.03, 0), (400, 0.01, 0), (3000, 0, 0.1)]
+)
+@pytest.mark.parametrize("weakly_joined", [False, True])
+def test_columns_with_copies_keep_their_dependence(rows, noise, gaps, weakly_joined):
+    def copied(column):
+        return np.where(rng.random(rows) < noise, rng.permutation(column), column)
+
+    rng = np.random.default_rng(0)
+    age = rng.integers(4, size=rows)
+    plan = np.where(rng.random(rows) < 0.2 + 0.2 * age, 2, rng.integers(2, size=rows))
+    happy = rng.random(rows) < 0.2 + 0.3 * (plan == 2) + 0.3 * weakly_joined * (age % 3 == 0)
+    columns = {"age": age, "code": copied(age), "plan": plan, "tier": copied(plan), "happy": happy}
+    columns["region"] = rng.integers(3, size=rows)
+    data = {name: np.where(rng.random(rows) < gaps, None, cells).tolist() for name, cells in columns.items()}
+    model = mrf.learn(data)
+    for group in range(4):
+        premium = mrf.exact(model.given({"age": group})).marginals["plan"][2]
+        assert premium == pytest.approx(np.mean(plan[age == group] == 2), abs=0.06)
+    assert not edges(mrf.learn(data, penalty=1.01))
+
+
 def test_the_votes_tree_is_the_reference(votes):
     tree = mrf.learn(votes[0], "tree")
     assert edges(tree) == {tuple(map(int, edge.split("-"))) for edge in VOTES_TREE.split()}
