@@ -28,6 +28,7 @@ _NUMBER = re.compile(
     r"[-+]?(0|[1-9]\d{0,14}|(?=\.\d))(\.\d+|,(?!\d{3}\b)\d+|(?<!\d\d)(?<=0),\d+)?([eE][-+]?\d\d?)?"
 )
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # where the comma is decimal, 1.000 is a thousand
+_TICKS = re.compile(r"([1-9]\d?),([1-9]\d?)")
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # each letter twice, as no word has: Aa, AaBb
 
@@ -199,7 +200,13 @@ def _respelt(column: Ints, answers: list[str | None], match_case: bool, delimite
     # 3.10 beside 3.9 or 3.1 is a version or a section: a measurement would have 3.90, or 3.1 alone.
     tenths = {text[:-2] for text in found if text and text.endswith(".10")}
     ambiguous = ambiguous or any(text and text[:-1] in tenths and text[-1] in "19" for text in found)
-    if not ambiguous and all(text is None or _NUMBER.fullmatch(text) for text in found):
+    # 1,3 may be the numbers of two ticked boxes, which come in rising order.
+    pairs = [text for text in found if text and "," in text]
+    if pairs and all((ticks := _TICKS.fullmatch(text)) and int(ticks[1]) < int(ticks[2]) for text in pairs):
+        ambiguous = ambiguous or delimiter == "," or len(set(map(_number, pairs))) < len(set(pairs))
+    if {text.casefold() for text in found if text} <= {"true", "false"}:
+        found = [text and text.casefold() == "true" for text in found]
+    elif not ambiguous and all(text is None or _NUMBER.fullmatch(text) for text in found):
         found = [text and _number(text) for text in found]
     elif not match_case:
         commonest = {_folded(text): text for at in np.argsort(counts).tolist() if (text := found[at])}

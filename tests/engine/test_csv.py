@@ -127,6 +127,13 @@ def test_a_thousand_is_not_merged_with_one(delimiter):
     assert read(f"sum{delimiter}side\n{rows}")["sum"] == amounts
 
 
+def test_ticked_boxes_are_no_decimals_and_truth_values_are_no_text():
+    columns = read('ticks,ok\n"1,2",True\n"1,20",FALSE\n3,\n"2,10",False\n')
+    assert columns["ticks"] == ["1,2", "1,20", "3", "2,10"]
+    assert repr(columns["ok"]) == "[True, False, None, False]"
+    assert read("ticks;size\n1,2;1,2\n1,20;1,5\n") == {"ticks": ["1,2", "1,20"], "size": [1.2, 1.5]}
+
+
 def test_a_whole_number_is_one_answer_in_a_column_that_also_holds_text():
     columns = read("score,version\n4,1.1\n4.0,1.10\n4,1.1.0\nRefused,1.1\n")
     assert columns == {"score": ["4", "4", "4", "Refused"], "version": ["1.1", "1.10", "1.1.0", "1.1"]}
