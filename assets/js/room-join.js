@@ -18,7 +18,7 @@ function offerToBringBack(nickname) {
   const onclick = () => {
     bringBack(nickname);
     dispatchEvent(new Event("mrf:room"));
-    document.querySelector("#trouble").textContent = `The work of ${nickname} is back.`;
+    document.querySelector("#trouble").textContent = `The work of ${nickname} is back. A room gets their new answers only once they join it again.`;
   };
   return Object.assign(document.createElement("button"), { type: "button", textContent: nickname, onclick });
 }

@@ -125,7 +125,7 @@ export async function send() {
       if (state.member?.token !== token) return;
       const formSaysWhy = refusal?.status === UNGRADED && document.getElementById(`q-${answer.question}`)?.offsetParent;
       if (!refusal) state.saved = [...new Set([...state.saved, answer.question])];
-      else if (!formSaysWhy) state.notice = `Your answer to “${answer.question}”${where ? ` in “${where}”` : ""} was not saved in the room. ${refusal.message}`;
+      else if (!formSaysWhy) state.notice = `Your answer${where ? ` in “${where}”` : ""} was not saved in the room. ${refusal.message}`;
       if (refusal?.status === LOST_ROOM) loseRoom(state);
     });
   }
