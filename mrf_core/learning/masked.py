@@ -46,11 +46,11 @@ def with_masked_edges(
 
 
 def _is_missed(seen: Floats, lift: Floats | float, luck: float, penalty: float) -> bool:
-    """Whether much is left to explain, more than chance leaves, and a correlation above the penalty."""
+    """Whether much is left to explain, more than chance leaves, and more than the lasso does."""
     variances = [1 - margin @ margin for margin in (seen.sum(0), seen.sum(1))]
     if _information(seen, lift) <= max(luck, _UNEXPLAINED * _information(seen, 1)):
         return False
-    return bool(np.linalg.norm(seen - _expected(seen, lift)) > penalty * np.sqrt(np.prod(variances)))
+    return bool(np.linalg.norm(seen - _expected(seen, lift)) > 2 * penalty * np.sqrt(np.prod(variances)))
 
 
 def _lift(joint: Floats) -> Floats:
