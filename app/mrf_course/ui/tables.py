@@ -39,7 +39,7 @@ def table_editor(
         text = format_potential(values[index])
         name = f"{title} at {', '.join(states)}"
         box = {"type": "text", "inputmode": "decimal", "autocomplete": "off", "aria-label": name}
-        return h.td(style=f"--share:{scaled[index]:.2f}")[
+        return h.td(style=f"--share:{scaled[index]:.2f};--letters:{min(len(text), 7)}")[
             h.input(box, on(action, *arguments, index), value=text) if action else h.span(".entry")[text],
             marginal is not None
             and h.small(data_shows="shares")[
