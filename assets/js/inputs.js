@@ -20,7 +20,9 @@ export function listenToInputs(lab) {
   const enter = (field) => {
     const aim = typed.get(field) ?? aimOf(field);
     const { setting, action } = aim;
-    typed.delete(field);
+    // Tab leads on to the box's slider, whose arrow keys must start from the new number.
+    const slider = typed.delete(field) && field.closest(".slider")?.querySelector("[type=range]");
+    if (slider && Number.isFinite(Number.parseFloat(field.value))) slider.value = Number.parseFloat(field.value.replace(",", "."));
     const merge = field.type === "range" ? latest : null;
     if (action) lab.move(callOf(aim, valueIn(field)), { source: action + aim.arguments });
     else if (setting) lab.move({ settings: String(new URLSearchParams({ [setting]: valueIn(field) })) }, { source: setting, merge });

@@ -17,12 +17,14 @@ class Quiz extends HTMLElement {
     this.forms = [...this.querySelectorAll("form.question")];
     const press = (event) => {
       const { page, turn, retry } = event.target.closest("button")?.dataset ?? {};
+      if (event.target.closest("a")) remember({ quizPage: this.#page }); // for Back
       if (retry) this.#retry(retry === "all");
       else if (page || turn) this.#turnTo(page ? Number(page) : this.#page + Number(turn));
     };
     this.addEventListener("click", press, { signal });
     addEventListener("hashchange", () => this.#turnToNamed(location.hash), { signal });
-    this.#page = this.#firstOpen();
+    this.#page = history.state?.quizPage ?? this.#firstOpen();
+    if (history.state?.quizPage !== undefined) remember({ quizPage: undefined });
     watch(() => this.#draw(), signal);
     queueMicrotask(() => this.#turnToNamed(openedAt)); // once the page has been turned
   }

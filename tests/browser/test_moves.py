@@ -179,6 +179,34 @@ def test_a_later_visit_offers_the_model_that_the_reader_made(reader, place, inde
     expect(visit().root.locator(back)).to_be_hidden()
 
 
+@pytest.mark.parametrize("text", ["1000", "0.25", "0.0001"])
+def test_a_phone_shows_every_digit_of_an_entry(new_reader, text):
+    reader = new_reader(viewport=PHONE, has_touch=True, is_mobile=True)
+    reader.open(lesson="energy-and-z")
+    lab = reader.lab()
+    box = lab.root.locator(".factor input").first
+    box.fill(text)
+    reader.page.keyboard.press("Enter")
+    expect(lab.settle().root.locator(".factor input").first).to_have_value(text)
+    assert box.evaluate("box => box.scrollWidth <= box.clientWidth") and not reader.overflow()
+
+
+def test_a_sliders_arrow_starts_from_the_number_just_typed(reader):
+    lab = reader.open_lab("factors")
+    box = lab.root.locator(".slider [type=text]").first
+    box.fill("3.5")
+    type_on = """(box) => {
+      const slider = box.parentElement.querySelector("[type=range]");
+      slider.focus();
+      slider.stepUp();
+      slider.dispatchEvent(new Event("input", { bubbles: true }));
+      return Number(slider.step);
+    }"""
+    step = box.evaluate(type_on)  # all at once, as over a slow link
+    lab.settle()
+    assert float(box.input_value()) == pytest.approx(3.5 + step)
+
+
 def test_a_finger_that_scrolls_from_a_slider_leaves_it_alone(new_reader):
     reader = new_reader(viewport=PHONE, has_touch=True, is_mobile=True)
     lab, page = reader.open_lab("factors"), reader.page
@@ -247,3 +275,12 @@ def test_back_returns_the_keyboard_to_the_link_that_it_followed(reader):
     page.wait_for_url(re.compile("lesson=mixing"))
     page.go_back()
     expect(link).to_be_focused()
+
+
+def test_back_returns_to_the_page_of_the_quiz_that_was_left(reader):
+    quiz = reader.open_lab("quiz").root
+    quiz.get_by_role("button", name="Score").click()
+    quiz.locator(".quiz-review a").first.click()
+    expect(reader.page).to_have_url(re.compile("lesson="))
+    reader.page.go_back()
+    expect(quiz.get_by_text("You scored 0 of 12.")).to_be_visible()

@@ -244,7 +244,7 @@ class LabSession:
             if self.edited and (self.state.own_work or self.state.not_in_link):
                 self._displace(self.state, oldest=True)
             self._replace_state(earlier, edited=True)
-            earlier.notice = "Back to mine holds another version of yours." if self._displaced else ""
+            earlier.notice = "Press Back to mine again for another version." if self._displaced else ""
 
     def _replace_state(self, state: LabState, edited: bool) -> None:
         self.close()
