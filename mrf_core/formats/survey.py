@@ -96,7 +96,7 @@ def read_csv(
             )
         columns[name] = cells
     columns.pop("", None)  # pandas and R save the rows' numbers first, with no name
-    _check_ends(columns, lines[kept], start)
+    _check_ends(columns, texts, lines[kept], start)
     _check_joins(header, answers, codes, lines)
     return columns
 
@@ -203,7 +203,8 @@ def _respelt(column: Ints, answers: list[str | None], match_case: bool, delimite
     # 1,3 may be the numbers of two ticked boxes, which come in rising order.
     pairs = [text for text in found if text and "," in text]
     if pairs and all((ticks := _TICKS.fullmatch(text)) and int(ticks[1]) < int(ticks[2]) for text in pairs):
-        ambiguous = ambiguous or delimiter == "," or len(set(map(_number, pairs))) < len(set(pairs))
+        tens = any(text.endswith("0") for text in pairs) and any(text[-2] == "," for text in pairs)
+        ambiguous = ambiguous or delimiter == "," or tens  # decimals would be 1,1 or else 1,20 beside 1,10
     if {text.casefold() for text in found if text} <= {"true", "false"}:
         found = [text and text.casefold() == "true" for text in found]
     elif not ambiguous and all(text is None or _NUMBER.fullmatch(text) for text in found):
@@ -227,10 +228,10 @@ def _check_joins(header: list[str], answers: list[str | None], codes: Ints, line
         )
 
 
-def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
+def _check_ends(columns: dict[str, list[Any]], texts: list[str], lines: Ints, start: int) -> None:
     """Answers recur in their column, and names and notes do not. Neither may pass for the other."""
     but_an_id = list(columns.items())[len(columns) > 2 :]
-    if len(columns) > 1 and all(_is_among(name, cells[:_HEAD]) for name, cells in but_an_id):
+    if len(columns) > 1 and all(_is_among(name, cells, texts) for name, cells in but_an_id):
         raise Refusal(
             f"Line {start} holds answers, not names. Add a line above it that names each column. If it does "
             "name them, as tick boxes are named by their answers, rename the last column."
@@ -251,10 +252,12 @@ def _check_ends(columns: dict[str, list[Any]], lines: Ints, start: int) -> None:
             )
 
 
-def _is_among(name: str, cells: list[Any]) -> bool:
+def _is_among(name: str, cells: list[Any], texts: list[str]) -> bool:
     """Whether `name` would have been read as one of `cells`, as 4.0 is as 4, and NA as a gap."""
     is_number = _NUMBER.fullmatch(name) and _number(name) in cells
-    return bool(name in cells or is_number or (name in MISSING and None in cells))
+    alike = sum(times for cell, times in Counter(cells).items() if _folded(str(cell)) == _folded(name))
+    is_answer = name in cells[:_HEAD] or (alike > 1 and name in texts)  # once, far down, is a joined file
+    return bool(is_answer or is_number or (name in MISSING and None in cells))
 
 
 def _tidy(text: str) -> str:

@@ -134,6 +134,15 @@ def test_ticked_boxes_are_no_decimals_and_truth_values_are_no_text():
     assert read("ticks;size\n1,2;1,2\n1,20;1,5\n") == {"ticks": ["1,2", "1,20"], "size": [1.2, 1.5]}
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_file_without_names_is_refused_whatever_its_columns_hold(seed):
+    kinds = [["True", "False"], ["yes", "Yes", "no"], ["1", "2.0", "3"], ["0.5", "1.5"], ["a", "b", "NA"]]
+    rng = random.Random(seed)
+    columns = [rng.choices(kind, k=300) for kind in rng.sample(kinds, len(kinds))]
+    with pytest.raises(mrf.Refusal, match="Add a line above it"):
+        read("\n".join(map(",".join, zip(*columns, strict=True))))
+
+
 def test_a_whole_number_is_one_answer_in_a_column_that_also_holds_text():
     columns = read("score,version\n4,1.1\n4.0,1.10\n4,1.1.0\nRefused,1.1\n")
     assert columns == {"score": ["4", "4", "4", "Refused"], "version": ["1.1", "1.10", "1.1.0", "1.1"]}
