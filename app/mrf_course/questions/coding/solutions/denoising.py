@@ -123,7 +123,7 @@ if __name__ == "__main__":
     mode = noisy.copy()
     for _ in range(10):
         mode = icm_sweep(mode, noise_field(noisy, flip), J)
-    up = posterior(noisy, flip, J, 20, 100, np.random.default_rng(0))
+    up = posterior(noisy.copy(), flip, J, 20, 100, np.random.default_rng(0))
     for shares, marks in ((noisy > 0, " #"), (uncertainty(up), " .:*#")):
         for row in np.rint(shares * (len(marks) - 1)).astype(int)[::2]:
             print("".join(marks[level] for level in row))
