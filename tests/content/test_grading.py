@@ -49,6 +49,8 @@ def ask(write):
         ("answer: 75", ["60%"], "wrong", ""),
         ("answer: 50%\ntolerance: 5", ["54%"], "right", ""),
         ("answer: 50%\ntolerance: 5", ["56%"], "wrong", ""),
+        ("answer: 80%\ntolerance: 0.5", ["80.4%"], "right", ""),
+        ("answer: 80%\ntolerance: 0.5", ["40%"], "wrong", ""),
         ("answer: 0.5%\ntolerance: 0.1", ["0.6%"], "right", ""),
         ("answer: 0.5%\ntolerance: 0.1", ["0.7%"], "wrong", ""),
         ("answer: 25%\ntolerance: 1", ["27%"], "wrong", "within ±1%."),

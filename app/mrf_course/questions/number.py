@@ -138,7 +138,7 @@ def _tolerance(target: Text, given: Text) -> float:
             raise ContentError(given.line, "a tolerance cannot be negative")
         if plain_number(given).endswith("%"):
             return given.number() * size
-        is_vast = given.number() >= max(size, 0.5) or given.number() >= 5 * size > 0
+        is_vast = given.number() >= (size if size > 1 else 0.25) or given.number() >= 5 * size > 0
         in_points = written.endswith("%") and is_vast  # or nearly all would pass
         return given.number() / (100 if in_points else 1)
     if "/" in written:
