@@ -137,6 +137,9 @@ function upload(lab, picker) {
   const [file] = picker.files;
   const action = picker.dataset.upload;
   if (file?.size > MAX_UPLOAD) lab.notice.tell(`That file is larger than the limit of ${MAX_UPLOAD / 2 ** 20} MB.`, action);
-  else if (file) lab.move({ action, arguments: "named" in picker.dataset ? [file.name] : [] }, { source: action, file });
+  else if (file) {
+    lab.notice.tell(`Reading ${file.name}…`, action);
+    lab.move({ action, arguments: "named" in picker.dataset ? [file.name] : [] }, { source: action, file });
+  }
   picker.value = ""; // so that the same file can be chosen again
 }

@@ -144,7 +144,7 @@ export class Lab {
 
   #opened(token) {
     const { link, notInLink, holdsWork } = this.memory;
-    if (token !== this.memory.token && link && holdsWork && notInLink) {
+    if (token !== this.memory.token && link && holdsWork && notInLink && !this.moves.holdsFile) {
       this.notice.tell(`${this.#loss}. Its settings are back, but not ${notInLink}.`);
     }
     this.#open = true;

@@ -71,6 +71,7 @@ def as_variables(data: Any) -> tuple[Variables, Ints]:
         refusal.faults = found
         raise refusal
     variables = Variables.declare(declared)
+    variables.takes_positions = False
     if (total := variables.state_start[-1]) > MAX_TOTAL_STATES:
         raise Refusal(
             f"The columns have {total:,} states in all, and the limit is {MAX_TOTAL_STATES:,}. "

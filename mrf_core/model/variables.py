@@ -28,7 +28,8 @@ _TRUTHS = {word: bool(truth) for pair in _FALSE_AND_TRUE for truth, word in enum
 _YEAR = "january february march april may june july august september october november december"
 _MONTHS = {name for month in _YEAR.split() for name in (month, month[:3])} - {"may"}  # May is also a word
 _END = r"(-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|inf))"
-_BAND = re.compile(rf"(?:([\[(]?){_END} ?(?:[-–,]|to) ?|(?:<=?|≤) ?){_END}([\])]?)")  # 1-2, (0, 5], <5
+_BELOW = "<=?|≤|under|below|less than|fewer than|up to|at most"
+_BAND = re.compile(rf"(?:([\[(]?){_END} ?(?:[-–,]|to) ?|(?:{_BELOW}) ?){_END}([\])]?)")  # 1-2, (0, 5], <5
 
 
 class Variables(KeepsReadOnly, Sequence[Any]):
@@ -52,6 +53,9 @@ class Variables(KeepsReadOnly, Sequence[Any]):
     >>> variables.index("B"), variables.states("B"), variables.state_index(1, "yes")
     (1, ('no', 'yes'), 1)
     """
+
+    takes_positions = True
+    """False if the states were found in data, in an order that nobody chose."""
 
     def __init__(
         self,
@@ -175,7 +179,7 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         number is a position, unless some name is a number or a time, or another state's name spells the
         value, is numbered with it or is a band that holds it. True and False claim a meaning, so the name at
         their position must spell them. 1 and 0 often stand for them, so they are no positions where "yes"
-        comes before "no".
+        comes before "no". Unless it `takes_positions`, the name at any position must spell the value.
         """
         names = self._state_indices.get(index, {})
         try:
@@ -186,8 +190,11 @@ class Variables(KeepsReadOnly, Sequence[Any]):
         is_number = isinstance(value, int | Real | np.bool_)
         if not (is_number and 0 <= value < self.cardinalities.item(index) and value == int(value)):
             return -1
-        is_spelt = not names or _spells(self.states_at(index)[int(value)], value)
+        state = self.states_at(index)[int(value)]
+        is_spelt = not names or _spells(state, value)
         if isinstance(value, bool | np.bool_) and not is_spelt:
+            return -1
+        if not (self.takes_positions or is_spelt or (value < 2 and _spells(state, bool(value)))):
             return -1
         if value < 2 and len(names) > 1 and all(map(_spells, names, (True, False))):
             return -1
@@ -297,7 +304,7 @@ def _is_time(name: Any) -> bool:
 
 def _holds(name: Any, value: Any) -> bool:
     """Whether `name` is numbered `value`, or is a band with it inside, as text or as a pandas interval."""
-    if isinstance(name, tuple) or not (band := _BAND.fullmatch(str(name))):
+    if isinstance(name, tuple) or not (band := _BAND.search(str(name).lower())):
         return isinstance(name, str) and list(map(int, re.findall(r"\d+", name))) == [value]  # 2nd, stage 2
     opening, low, high, closing = band[1], float(band[2] or "-inf"), float(band[3]), band[4]
     strict = band[0].startswith("<") and "=" not in band[0]

@@ -136,6 +136,19 @@ def test_after_a_restart_the_settings_are_back_and_the_loss_is_named(new_reader)
         forgive_the_network(reader)
 
 
+def test_a_file_on_its_way_is_named_and_is_not_called_lost(new_reader):
+    port = free_port()
+    with serving(port=port) as first:
+        reader = new_reader(first.url)
+        lab = reader.open_lab("denoising").upload(ROOT / "assets/pictures/horse.png")
+    expect(reader.page.locator("#offline")).to_be_visible()
+    lab.root.locator("[data-upload]").set_input_files(ROOT / "assets/pictures/horse.png")
+    expect(lab.root.locator(".notice")).to_contain_text("Reading horse.png…")
+    with serving(port=port):
+        assert not lab.settle().notice
+        forgive_the_network(reader)
+
+
 def test_work_outlives_a_reload_that_ends_on_the_browsers_error_page(new_reader, link):
     reader = new_reader(link.url)
     page = reader.open(lesson="why-undirected")

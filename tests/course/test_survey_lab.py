@@ -109,6 +109,14 @@ def test_rows_that_come_in_cycles_are_sampled_and_held_out_fairly(tmp_path, monk
     assert run_python(state)["held_out"] == state.survey.held_out
 
 
+def test_a_question_that_many_skipped_is_named():
+    state = SurveyState(structure="tree")
+    state.upload(b"smokes,cigarettes\n" + b"no,\nno,\nno,\nyes,few\nyes,many\n" * 8, "x.csv")
+    assert "'cigarettes' is 60% blank" in state.notice
+    state.upload(saved(dict(zip("AB", chain(200, 2, 3), strict=True))), "x.csv")
+    assert not state.notice
+
+
 def test_a_column_is_called_constant_only_if_it_is():
     columns = {f"rare {row}": np.arange(20) == row for row in range(20)}
     state = SurveyState(structure="tree")

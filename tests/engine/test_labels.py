@@ -268,6 +268,8 @@ def test_a_tie_between_states_in_different_orders_is_refused():
         (["1 to 2", "3 to 4", "5+"], [0, -1, -1]),
         (["<2", "2", "more"], [0, -1, -1]),
         (["<1", "1", "more"], [0, 1, 2]),
+        (["1-2 years", "3-5 years", "<1 year"], [-1, -1, -1]),
+        (["15-45 min", "Under 15 min", "Over 45 min"], [-1, 1, -1]),
         (pd.cut([], [-1, 0, 2, 9]).categories, [0, 1, -1]),
         (pd.cut([], [-np.inf, 1.5, 2, np.inf]).categories, [0, -1, -1]),
         (pd.cut([], [0, 1, 2, 3], right=False).categories, [0, 1, 2]),
@@ -279,6 +281,30 @@ def test_a_tie_between_states_in_different_orders_is_refused():
 def test_a_number_in_another_states_band_is_no_position(states, positions):
     variables = mrf.Model({"children": states}).variables
     assert [variables.find_state(0, value) for value in range(3)] == positions
+
+
+@pytest.mark.parametrize(
+    ("answers", "states"),
+    [
+        (["None", "1", "2", "3+"], [None, None, None]),
+        (["none", "one", "two", "three"], [None, None, None]),
+        (["never", "weekly", "daily"], [None, None, None]),
+        (["yes", "no"], ["no", "yes", None]),
+        (["yes", "no", "unsure"], ["no", None, None]),
+        (["2", "1", "0"], ["0", "1", "2"]),
+        ([2, 1, 0], [0, 1, 2]),
+    ],
+)
+@pytest.mark.parametrize("structure", ["sparse", "tree"])
+def test_a_learned_model_takes_a_number_only_as_the_state_that_it_spells(answers, states, structure):
+    data = {"answer": answers * 6, "other": ["a", "b"] * 3 * len(answers)}
+    model = mrf.fit(mrf.learn(data, structure), data)
+    for value, state in enumerate(states):
+        if state is None:
+            with pytest.raises(mrf.Refusal, match="Unknown state"):
+                model.given({"answer": value})
+        else:
+            assert model.given({"answer": value}).evidence == {"answer": state}
 
 
 def test_the_counts_of_a_frame_of_one_column_are_a_table():

@@ -18,6 +18,7 @@ MIN_ROWS, MAX_COLUMNS, MAX_STATES = 20, 200, 1200
 _MOST_ROWS, _FEWEST_ROWS = 10_000, 1000  # of a sample
 _WORK = 1_250_000_000  # rows × states², which is what a step of a fit costs
 _ENUMERABLE = 2**17  # joint states; up to here even the complete graph has a quick exact likelihood
+_OFTEN_BLANK = 0.25  # of a column, as where a form lets some people skip the question
 _SHORTEST_STEM, _LONGEST_STEM = 16, 400  # letters of a start that two names share, for it to be cut
 
 Columns = dict[str, list[Any]]
@@ -100,7 +101,14 @@ def uploaded(filename: str, content: bytes) -> Survey:
     if faults:
         python.append(f"data = {{name: data[name] for name in data if name not in {list(faults)!r}}}")
         remarks += [f"Left out. {fault}" for fault in faults.values()]
-    return _split({name: data[name] for name in data if name not in faults}, filename, python, remarks)
+    data = {name: data[name] for name in data if name not in faults}
+    emptiest = max(data, key=lambda name: data[name].count(None))
+    if (blank := data[emptiest].count(None) / count_rows(data)) > _OFTEN_BLANK:
+        remarks.append(
+            f"Column {emptiest!r} is {blank:.0%} blank, and a blank counts as an answer that is not known. "
+            "If it means “does not apply”, write that in."
+        )
+    return _split(data, filename, python, remarks)
 
 
 def with_fewer_rows(survey: Survey, which: str) -> Survey:
