@@ -6,16 +6,31 @@ function reach(scene, isBehind) {
 
 let pressedAt = -Infinity; // the place at which a phrase chose the stage, which holds until the reader moves on
 
+const readingLine = () => (innerWidth < 900 ? 0.78 : 0.45) * innerHeight; // on a narrow screen the figure has the top half
+
 function followScroll() {
   if (Math.abs(scrollY - pressedAt) < 60) return;
   pressedAt = -Infinity;
-  const readingLine = (innerWidth < 900 ? 0.78 : 0.45) * innerHeight; // on a narrow screen the figure has the top half
   for (const scene of document.querySelectorAll(".scene")) {
-    reach(scene, (mark) => mark.getBoundingClientRect().top < readingLine);
+    reach(scene, (mark) => mark.getBoundingClientRect().top < readingLine());
   }
 }
 addEventListener("scroll", followScroll, { passive: true });
 addEventListener("mrf:lab-ready", followScroll);
+
+// Turning a phone moves every figure, and the browser then loses the reader's place.
+let place = null;
+function keepPlace() {
+  if (place?.block.isConnected && place.width !== innerWidth) {
+    const { top, height } = place.block.getBoundingClientRect();
+    scrollBy({ top: top + place.share * height - readingLine(), behavior: "instant" });
+  }
+  const blocks = scrollY ? document.querySelectorAll("article:has(.scene) > :not(.scene), .scene-text > *") : [];
+  const block = [...blocks].find((each) => each.getBoundingClientRect().bottom > readingLine());
+  const box = block?.getBoundingClientRect();
+  place = block && { block, width: innerWidth, share: Math.max(0, (readingLine() - box.top) / box.height) };
+}
+for (const change of ["scroll", "resize"]) addEventListener(change, keepPlace, { passive: true });
 
 // On a tall screen a phrase can be pressed while the figure still follows another stretch of the text.
 document.addEventListener("click", ({ target }) => {

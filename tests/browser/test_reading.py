@@ -53,3 +53,21 @@ def test_a_lab_and_its_links_stay_put_on_a_phone_as_the_hint_about_links_appears
     lab.press("Add variable")
     expect(lab.root.locator(".not-in-link")).to_contain_text("the selection and the steps to undo")
     assert parts.evaluate_all(places) == before
+
+
+def test_a_turned_phone_keeps_the_place_and_has_the_figure_beside_the_text(new_reader):
+    page = new_reader(viewport=PHONE, has_touch=True).open(lesson="why-undirected")
+    sentence = page.get_by_text("Why are Ben and Cat enough?")
+    sentence.evaluate(
+        "text => scrollBy({ top: text.getBoundingClientRect().top - 620, behavior: 'instant' })"
+    )
+    graph = page.locator(".scene", has=sentence).locator(".graph")
+    expect(graph).to_be_visible()
+    page.set_viewport_size({"width": 800, "height": 390})
+    expect(sentence).to_be_in_viewport()
+    expect(graph).to_be_in_viewport(ratio=0.99)
+    text, figure = sentence.bounding_box(), graph.bounding_box()
+    assert text["x"] + text["width"] < figure["x"]
+    assert figure["height"] > 100
+    page.set_viewport_size(PHONE)
+    expect(sentence).to_be_in_viewport()
