@@ -1,4 +1,5 @@
 title: Markov random fields
+summary: This course is about how local preferences add up to a distribution, and how to compute with it. Every figure is a live experiment, with the exact answer beside each estimate. You need basic probability and a little Python.
 chapters:
   - title: Why undirected models
     summary: Pixels, friends and spins influence each other both ways. A graph without arrows says so.

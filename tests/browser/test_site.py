@@ -68,6 +68,15 @@ def test_reduced_motion_opens_the_front_page_paused(reader, new_reader):
     expect(still.lab().root.get_by_role("button", name="Run")).to_be_visible()
 
 
+def test_a_course_introduces_itself(new_reader, tmp_path):
+    (tmp_path / "one.md").write_text("# One")
+    (tmp_path / "course.yaml").write_text("summary: Maps for <b>geographers</b>.")
+    with serving(MRF_LESSONS=str(tmp_path)) as server:
+        expect(new_reader(server.url).open().locator(".lede").last).to_have_text(
+            "Maps for <b>geographers</b>."
+        )
+
+
 @pytest.mark.parametrize("viewport", [LAPTOP, PHONE], ids=["laptop", "phone"])
 def test_a_figure_shows_what_the_text_has_reached_and_stays_beside_it(new_reader, tmp_path, viewport):
     filler = "Some words.\n\n" * 30

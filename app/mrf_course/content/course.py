@@ -72,7 +72,7 @@ def _cached_lesson(stamp: _Stamp, folder: Path, _others: frozenset[Path]) -> Les
 def _read_course(folder: Path, stamps: tuple[_Stamp, ...]) -> Course:
     others = frozenset(path for path, *_ in stamps if not _is_lesson(path))
     outline, glossary = Prose(folder / "course.yaml", folder), Prose(folder / "glossary.yaml", folder)
-    title, headings = _read_outline(outline)
+    title, summary, headings = _read_outline(outline)
     found = [_cached_lesson(stamp, folder, others) for stamp in stamps if stamp[0] not in others]
     problems = [] if found else [Problem(folder, 1, "there is no lesson here; a lesson is a .md file")]
     problems += _misnamed(others)
@@ -93,6 +93,7 @@ def _read_course(folder: Path, stamps: tuple[_Stamp, ...]) -> Course:
     return Course(
         folder=folder,
         title=title,
+        summary=summary,
         chapters=_chapters(lessons.values(), headings),
         lessons=lessons,
         questions={question.id: question for each in (*ordered, quiz) for question in each.questions},
@@ -116,19 +117,19 @@ def _fields_of(path: Path) -> Fields:
     return read_fields(read_text(path)) if path.exists() else Fields(1)
 
 
-def _read_outline(prose: Prose) -> tuple[str, _Headings]:
-    title, headings = DEFAULT_TITLE, {}
+def _read_outline(prose: Prose) -> tuple[str, str, _Headings]:
+    title, summary, headings = DEFAULT_TITLE, "", {}
     with prose.reporting():
         fields = _fields_of(prose.path)
-        fields.allow(("title", "chapters"))
-        title = str(fields.text("title") or title)
+        fields.allow(("title", "summary", "chapters"))
+        title, summary = str(fields.text("title") or title), str(fields.text("summary"))
         for number, chapter in enumerate(fields.records("chapters", ("title", "summary", "picture")), 1):
             name, picture = chapter.text("title", required=True), chapter.text("picture")
             headings[number] = (str(name), str(chapter.text("summary")), picture.lower())
             if picture and picture.lower() not in lab_names():
                 fault = f"“picture” must name a lab; the labs are {', '.join(lab_names())}"
                 prose.report(ContentError(picture.line, fault))
-    return title, headings
+    return title, summary, headings
 
 
 def _read_quiz(folder: Path) -> Lesson:

@@ -90,6 +90,7 @@ class Chapter:
 class Course:
     folder: Path
     title: str
+    summary: str
     chapters: tuple[Chapter, ...]  # those that have a lesson
     lessons: Mapping[str, Lesson]  # in reading order
     questions: Mapping[str, Question]  # the quiz's among them
