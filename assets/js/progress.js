@@ -94,6 +94,7 @@ function showTools(tools, signal) {
     },
   };
   tools.addEventListener("click", ({ target }) => actions[target.name]?.());
+  tools.querySelector(".confirm").addEventListener("keydown", ({ key }) => key === "Escape" && ask(false));
   tools.addEventListener("change", async ({ target: picker }) => {
     if (!picker.files[0]) return;
     tell(await importFile(picker.files[0]).catch((error) => `${error.message} Your progress is unchanged.`));

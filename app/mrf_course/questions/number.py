@@ -68,9 +68,9 @@ class NumberQuestion(Question):
                 return Verdict("wrong", mistake.why)
         in_percent = self._is_percentage or 0 < answer <= 1 < value
         if in_percent and "%" not in typed and _within(value / 100, answer, tolerance):
-            raise Refusal("If that is a percentage, add the % sign.")
+            raise Refusal("If that is a percentage, add the % sign and send it again.")
         if abs(answer) > 1 and "%" in typed and _within(value * 100, answer, tolerance):
-            raise Refusal("Type the number without the % sign.")
+            raise Refusal("Type the number without the % sign, and send it again.")
         if _within(-value, answer, tolerance):
             hint = "The size is right. Check the sign."
         elif 0 < answer < 1 and _within(1 - value, answer, tolerance):

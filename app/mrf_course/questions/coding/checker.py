@@ -200,7 +200,7 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, ImportError) and (error.name or "").partition(".")[0] in COURSE:
         return "The course's own engine may not be used here. Write it with Python and NumPy."
     if isinstance(error, SystemExit):
-        return "Your code exits here. Return the answer instead."
+        return "Your code exits here. Remove that: a function should return its answer."
     return f"{type(error).__name__}: {said}"
 
 

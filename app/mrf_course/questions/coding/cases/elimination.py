@@ -62,6 +62,8 @@ def sum_out(rng: Rng) -> Cases:
         for factor in _factors(rng, "A AB BA CAB BDAC", most):
             for name in factor[0]:
                 yield (factor, name), _summed([factor], "".join(factor[0]).replace(name, ""))
+    factor = "ABC", potentials(rng, [2, 1, 3])  # a variable of one state keeps its axis
+    yield (factor, "A"), _summed([factor], "BC")
 
 
 @mistake(
