@@ -29,6 +29,7 @@ from .data import MISSING, as_states, hidden_indices
 from .likelihood import observed_rows
 from .pseudo import DRAWN_CELLS, Completed, frequencies, is_dense, pinned, pseudo_loss
 from .quasi_newton import QuasiNewton
+from .sampled import matched
 from .statistics import Expectation
 from .tables import Tables
 from .training import Trainer
@@ -77,7 +78,8 @@ def fit(
     hidden
         The names of variables that are never seen, and need no columns.
     method
-        "likelihood", "pseudo-likelihood", or "auto" for the first if `exact` fits in `max_memory`.
+        "likelihood", "pseudo-likelihood", or "auto" for the first if `exact` fits in `max_memory`. Otherwise
+        "auto" takes the second, and then, without ties or penalties, mends its marginals by sampling.
     l1
         The penalty on Σ|θ|, over factors of two or more variables. It removes edges: their tables are 0,
         and `graph_of` leaves them out.
@@ -99,7 +101,7 @@ def fit(
         With hidden variables, or a seldom seen one with a state that no row shows, there are local maxima.
         The best fit from this many random starts is kept.
     seed
-        For those starts, and for drawing missing values.
+        For those starts, for that sampling, and for drawing missing values.
 
     Returns
     -------
@@ -110,6 +112,7 @@ def fit(
     ----------
     Besag (1975), The Statistician 24, 179.
     Dempster, Laird and Rubin (1977), Journal of the Royal Statistical Society B 39, 1.
+    Younes (1989), Probability Theory and Related Fields 82, 625.
 
     Examples
     --------
@@ -146,6 +149,9 @@ def fit(
             f"The fit has not converged after {max_steps:,} steps: its gradient is still {fitter.gap:.2g}. "
             "Raise max_steps or tolerance, or strengthen the l2 penalty."
         )
+    is_stand_in = method == "auto" and fitter.method == "pseudo-likelihood"
+    if is_stand_in and not (l1 or l2) and (model.ties < 0).all():
+        return matched(best[1], fitter._completed, fitter._rng, temperature)
     return best[1]
 
 

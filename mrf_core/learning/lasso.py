@@ -12,6 +12,7 @@ from .data import MISSING, distinct_rows
 from .masked import QUICK_MEMORY, with_masked_edges
 from .pseudo import Completed, count_draws, frequencies
 from .quasi_newton import QuasiNewton
+from .sampled import matched
 
 _MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
 _MOST_COPIES = 4  # of a row with gaps
@@ -85,11 +86,7 @@ class GroupLasso:
         return model if whole is model else self._calibrated(whole)
 
     def _calibrated(self, model: Model) -> Model:
-        """`model`, with each variable's own table refitted by likelihood, if exact inference is quick.
-
-        Conditionals say little about how the weight is shared between distant modes, such as two parties, so
-        pseudo-likelihood can leave every marginal off.
-        """
+        """`model`, with each variable's own table refitted by likelihood; `matched`, if `exact` is slow."""
         data = self._data
         factors, count = model.factor_arrays, self._independent.size
         if factors.tables.size == count:
@@ -111,7 +108,7 @@ class GroupLasso:
                     break
                 descent.step()
         except TooWide:
-            return model
+            return matched(model, data, self._rng)
         return shifted(shift)
 
     def _descend(self, point: Floats, thresholds: Floats, tolerance: float) -> Floats:

@@ -38,7 +38,7 @@ def learn(data: Any, structure: str = "sparse", penalty: float | None = None, se
         For "sparse": about the least correlation, beyond what the other edges explain, that earns an edge.
         Above 1 there are none. By default it is cross-validated, as by `learning.PenaltyPath`.
     seed
-        For the folds, and the draws of missing values.
+        For the folds, the draws of missing values, and the sampling that mends a wide model's marginals.
 
     Returns
     -------

@@ -52,6 +52,7 @@ def _solvers() -> None:
         data = mrf.exact(model).sample(10)
         for method in ("likelihood", "pseudo-likelihood"):
             learning.Fitter(model, data, method=method).sweep()
+        mrf.fit(model, data, max_memory=1, tolerance=0.1)
     gappy: Any = {"A": [0, 0, 1], "B": [0, None, 1], "C": [1, 0, 0], "D": [1, None, 0]}
     mrf.log_likelihood(mrf.learn(gappy), gappy)
     learning.Fitter(ring.given({"D": 1}), gappy | {"D": [1] * 3}, method="pseudo-likelihood")

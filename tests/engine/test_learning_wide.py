@@ -1,0 +1,40 @@
+"""Answers that share one cause, whose base rate pseudo-likelihood alone can halve or double."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import mrf_core as mrf
+
+
+def symptoms(rows, columns, seed):
+    rng = np.random.default_rng(seed)
+    return (rng.normal(size=(rows, 1)) + rng.normal(size=(rows, columns)) > 1.2).astype(int)
+
+
+def test_a_wide_survey_keeps_its_base_rates_and_its_pairs():
+    data = symptoms(1000, 40, 0)
+    learned = mrf.learn(data)
+    with pytest.raises(mrf.TooWide):
+        mrf.exact(learned)
+    for model in (learned, mrf.fit(learned, data)):
+        drawn = mrf.gibbs(model, 200_000, seed=0).samples[::10].astype(float)
+        assert drawn.mean(axis=0) == pytest.approx(data.mean(axis=0), abs=0.03)
+        assert drawn.mean(axis=1).std() == pytest.approx(data.mean(axis=1).std(), abs=0.02)
+
+
+@pytest.mark.parametrize(("temperature", "has_extras"), [(1, False), (3, True)])
+def test_sampling_comes_nearer_to_the_likelihoods_maximum(temperature, has_extras):
+    data = symptoms(300, 16, 1)
+    model = mrf.pairwise(np.zeros((16, 2)), list(combinations(range(16), 2)), np.zeros((2, 2)))
+    if has_extras:  # evidence, a hard zero and gaps
+        data[:, 0], data[:, 1] = 1, data[:, 1] & data[:, 2]
+        model.add_factor([1, 2], [[1, 1], [0, 1]])
+        model, data = model.given({0: 1}), data.astype(float)
+        data[::9, 5] = np.nan
+    best, pseudo, mended = (
+        mrf.exact(mrf.fit(model, data, temperature=temperature, **options), temperature).factor_marginals
+        for options in ({}, {"method": "pseudo-likelihood"}, {"max_memory": 1000})
+    )
+    assert abs(mended - best).max() < min(0.02, abs(pseudo - best).max() / 2)
