@@ -45,6 +45,8 @@ def test_right_answers_pass_and_each_mistake_is_named(name, seed):
         ("sum-product/parity_messages", "1e-15", "1e-3"),
         ("denoising/icm_sweep", "J, i, j", "abs(J), i, j"),
         ("denoising/posterior", "range(burn_in + sweeps)", "range(min(3, burn_in + sweeps))"),
+        ("denoising/posterior", "ups += spins == 1", "ups[0] += spins[0] == 1"),
+        ("denoising/posterior", "+= spins == 1", "+= spins.flatten('F').reshape(ups.shape) == 1"),
         ("pseudo-likelihood/fit", "max(abs(dW).max(), abs(db).max())", "abs(db).max()"),
     ],
 )

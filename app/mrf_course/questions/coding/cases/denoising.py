@@ -170,9 +170,14 @@ def metropolis_sweep(rng: Rng) -> Cases:
 )
 @task(20)
 def posterior(rng: Rng) -> Cases:
-    chains = (([1, -1], 1.2, 0, 2), ([1, -1], 1.2, 2, 1), ([-1, 1, 1], 1.2, 1, 2), ([1, 1], -0.7, 1, 4))
-    for row, coupling, burn_in, sweeps in chains:
-        noisy, flip = rng.choice([-1, 1]) * np.array([row]), rng.integers(4, 7) / 20
+    for rows, coupling, burn_in, sweeps in (
+        ([[1, -1]], 1.2, 0, 2),
+        ([[1, -1]], 1.2, 2, 1),
+        ([[-1, 1, 1]], 1.2, 1, 2),
+        ([[1, 1]], -0.7, 1, 4),
+        ([[1, 1, 1], [-1, -1, 1]], 0.4, 0, 1),
+    ):
+        noisy, flip = rng.choice([-1, 1]) * np.array(rows), rng.integers(4, 7) / 20
         energy_of = _energies(noisy * math.log((1 - flip) / flip) / 2, coupling)
         paths: dict[tuple[_State, ...], float] = {(tuple(noisy.flat),): 1.0}
         for _ in range(burn_in + sweeps):
