@@ -30,8 +30,8 @@ class CodeQuestion extends HTMLElement {
       stop: () => this.#run.abort(),
       indent: () => editor.shift(true),
       outdent: () => editor.shift(false),
-      restart: () => this.#replaceAll(editor.area.defaultValue),
-      back: () => this.#replaceAll(this.#discarded),
+      restart: () => this.#replaceAll(editor.area.defaultValue, (gone, kept) => [gone, ...kept]),
+      back: () => this.#replaceAll(this.#discarded[0], (gone, kept) => [...kept, gone]),
       download: () => this.#download().catch((error) => this.#say(error.message)),
     };
     const on = (type, listener) => form.addEventListener(type, listener, { signal });
@@ -56,23 +56,24 @@ class CodeQuestion extends HTMLElement {
     this.figure.remove();
   }
 
-  /** A phone has no Ctrl+Z, so the code that goes is kept for Bring it back. */
-  #replaceAll(text) {
+  /** A phone has no Ctrl+Z, so the code that goes is kept for Bring it back, which goes round the versions. */
+  #replaceAll(text, queued) {
     const { value, defaultValue } = this.editor.area;
-    if (value !== text) keepUnchecked({ question: this.question, version: "discarded" }, value === defaultValue ? undefined : value);
+    const versions = queued(value, this.#discarded).filter((each) => each !== text && each !== defaultValue);
+    keepUnchecked({ question: this.question, version: "discarded" }, versions);
     this.editor.replace(0, value.length, text);
     this.report.replaceChildren();
     this.figure.replaceChildren();
     this.querySelector(".editor").scrollLeft = 0;
   }
 
-  /** What Start again took away. It outlasts a reload. */
+  /** What Start again took away, the latest first. It outlasts a reload. */
   get #discarded() {
-    return unchecked({ question: this.question, version: "discarded" });
+    return (unchecked({ question: this.question, version: "discarded" }) ?? []).filter((each) => each !== this.editor.area.value);
   }
 
   #offerBack() {
-    this.querySelector("[data-code=back]").hidden = [undefined, this.editor.area.value].includes(this.#discarded);
+    this.querySelector("[data-code=back]").hidden = !this.#discarded.length;
   }
 
   #keep() {

@@ -36,8 +36,11 @@ def test_the_editor_works_by_keyboard_and_its_code_travels_with_progress(new_rea
     page.locator("#q-code-icm").get_by_role("button", name="Start again").dblclick()
     page.keyboard.type("# a new try")
     page.reload()
-    page.get_by_role("button", name="Bring it back").click()
-    expect(area).to_have_value(typed)
+    second_try = area.input_value()
+    page.locator("#q-code-icm").get_by_role("button", name="Start again").click()
+    for version in (second_try, typed, second_try, typed):
+        page.get_by_role("button", name="Bring it back").click()
+        expect(area).to_have_value(version)
     for key in 3 * ["Tab"]:  # to indent, by habit
         page.keyboard.press(key)
     page.keyboard.type("+ 1")
