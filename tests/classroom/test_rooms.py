@@ -91,6 +91,10 @@ def test_marks_by_a_corrected_key_outlive_the_choice_and_the_question(database, 
                 time.sleep(0.2)
         write("Cold", "Cold")
         assert marks() == corrected
+        for first, is_faulty in ("Cold]", True), ("Cold", False):
+            write(first, "Cold")
+            assert ("a.md has a fault" in instructor.call("GET", f"/teach?room={code}").text) is is_faulty
+            assert marks() == corrected
         lesson.unlink()
         assert marks() == corrected
 

@@ -94,14 +94,13 @@ class TeachPage(_OpenRoute):
         if not await self.is_signed_in():
             self.set_status(403 if live else 200)
             return self.show("sign_in.html", title="Teach")
+        problems = [*self.classroom.problems(), *_lesson_problems()]
         if not (code := self.get_query_argument("room", "")):
             rooms = await self.classroom.transact(store.list_rooms)
-            return self.show(
-                "rooms.html", title="Your rooms", rooms=rooms, problems=self.classroom.problems()
-            )
+            return self.show("rooms.html", title="Your rooms", rooms=rooms, problems=problems)
         await self.classroom.follow_keys()
         room, roster, pools = await self.classroom.transact(_read_room, read_code(code))
-        shared = {"title": room.name, "room": room, "roster": roster, "problems": self.classroom.problems()}
+        shared = {"title": room.name, "room": room, "roster": roster, "problems": problems}
         if not (name := self.get_query_argument("question", "")):
             template, own = "room", {"opening": opening, "scores": scores(pools, current_course().questions)}
         else:
@@ -171,6 +170,15 @@ class Results(_PrivateRoute):
             name, content = code, await asyncio.to_thread(results_csv, sheet, places(current_course()))
         self.set_header("Content-Disposition", f'attachment; filename="room-{name}.csv"')
         self.write(content)
+
+
+def _lesson_problems() -> list[str]:
+    """The first only, since this page may be on a projector."""
+    return [
+        f"{each.path.name} has a fault at line {each.line}. A question that cannot be read takes no answers "
+        "and is left out of the totals. Run mrf-course check."
+        for each in current_course().problems[:1]
+    ]
 
 
 def _read_room(db: Any, code: str) -> tuple[Any, Any, Any]:
