@@ -27,9 +27,7 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
         return model
 
     def with_tables(tables: Floats) -> Model:
-        moved = model.with_factors(factors._replace(tables=frozen(tables)))
-        moved.observed = model.observed
-        return moved
+        return model.with_factors(factors._replace(tables=frozen(tables)))
 
     def marginals(rows: Ints, shares: Floats) -> Floats:
         return count_entries(factors, model.variables, rows, shares, np.arange(len(rows)))

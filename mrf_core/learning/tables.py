@@ -64,9 +64,7 @@ class Tables(KeepsReadOnly):
         return self.blank._replace(tables=frozen(self.blank.tables + energies))
 
     def model(self, energies: Floats) -> Model:
-        model = self._model.with_factors(self.factors(energies))
-        model.observed = self._model.observed
-        return model
+        return self._model.with_factors(self.factors(energies))
 
     def spread(self, values: Floats) -> Floats:
         """Every factor's weighted table, end to end."""

@@ -94,9 +94,9 @@ class Model(KeepsReadOnly):
         return model
 
     def with_factors(self, factors: FactorArrays) -> "Model":
-        """A model with the same variables and ties, whose factors are these, one for each of its own."""
+        """A model with the same variables, ties and evidence, and these factors, one for each of its own."""
         model = Model.from_arrays(self.variables, factors)
-        model._ties = copy.copy(self._ties)
+        model._ties, model.observed = copy.copy(self._ties), self.observed
         return model
 
     def add_factor(self, scope: Iterable[Hashable], potentials: Table, tie: Hashable = None) -> None:
