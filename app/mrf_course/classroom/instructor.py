@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from mrf_core import Refusal
 
-from ..content import current_course
+from ..content import Course, current_course
 from ..questions.drawing import graph_figure
 from . import store
 from .addresses import is_local, read_root
@@ -94,23 +94,32 @@ class TeachPage(_OpenRoute):
         if not await self.is_signed_in():
             self.set_status(403 if live else 200)
             return self.show("sign_in.html", title="Teach")
-        problems = [*self.classroom.problems(), *_lesson_problems()]
         if not (code := self.get_query_argument("room", "")):
             rooms = await self.classroom.transact(store.list_rooms)
+            problems = self._problems(current_course())
             return self.show("rooms.html", title="Your rooms", rooms=rooms, problems=problems)
         await self.classroom.follow_keys()
         room, roster, pools = await self.classroom.transact(_read_room, read_code(code))
-        shared = {"title": room.name, "room": room, "roster": roster, "problems": problems}
+        course = current_course()
+        shared = {"title": room.name, "room": room, "roster": roster, "problems": self._problems(course)}
         if not (name := self.get_query_argument("question", "")):
-            template, own = "room", {"opening": opening, "scores": scores(pools, current_course().questions)}
+            template, own = "room", {"opening": opening, "scores": scores(pools, course.questions)}
         else:
-            template, own = "question", self._about_question(_place(name), pools)
+            template, own = "question", self._about_question(course, _place(name), pools)
         return self.show(f"{template}_live.html" if live else f"{template}.html", **shared, **own)
 
-    def _about_question(self, place: Place, pools: Any) -> dict[str, Any]:
+    def _problems(self, course: Course) -> list[str]:
+        """Of the lessons' problems only the first, since this page may be on a projector."""
+        return self.classroom.problems() + [
+            f"{each.path.name} has a fault at line {each.line}. A question that cannot be read takes no "
+            "answers and is left out of the totals. Run mrf-course check."
+            for each in course.problems[:1]
+        ]
+
+    def _about_question(self, course: Course, place: Place, pools: Any) -> dict[str, Any]:
         question, stage = place.question, self.get_query_argument("show", "")
         return {
-            "following": dict(pairwise(places(current_course()))).get(question.id),
+            "following": dict(pairwise(places(course))).get(question.id),
             "place": place,
             "figure": question.graph and graph_figure(question.graph),
             "stage": stage if stage in ("answers", "solution") else "",
@@ -170,15 +179,6 @@ class Results(_PrivateRoute):
             name, content = code, await asyncio.to_thread(results_csv, sheet, places(current_course()))
         self.set_header("Content-Disposition", f'attachment; filename="room-{name}.csv"')
         self.write(content)
-
-
-def _lesson_problems() -> list[str]:
-    """The first only, since this page may be on a projector."""
-    return [
-        f"{each.path.name} has a fault at line {each.line}. A question that cannot be read takes no answers "
-        "and is left out of the totals. Run mrf-course check."
-        for each in current_course().problems[:1]
-    ]
 
 
 def _read_room(db: Any, code: str) -> tuple[Any, Any, Any]:
