@@ -30,8 +30,8 @@ class CodeQuestion extends HTMLElement {
       stop: () => this.#run.abort(),
       indent: () => editor.shift(true),
       outdent: () => editor.shift(false),
-      restart: () => this.#replaceAll(editor.area.defaultValue, (gone, kept) => [gone, ...kept]),
-      back: () => this.#replaceAll(this.#discarded[0], (gone, kept) => [...kept, gone]),
+      restart: () => this.#replaceAll(editor.area.defaultValue, [editor.area.value, ...this.#discarded]),
+      back: () => this.#replaceAll(this.#discarded[0], [...this.#discarded, editor.area.value]),
       download: () => this.#download().catch((error) => this.#say(error.message)),
     };
     const on = (type, listener) => form.addEventListener(type, listener, { signal });
@@ -57,10 +57,10 @@ class CodeQuestion extends HTMLElement {
   }
 
   /** A phone has no Ctrl+Z, so the code that goes is kept for Bring it back, which goes round the versions. */
-  #replaceAll(text, queued) {
+  #replaceAll(text, versions) {
     const { value, defaultValue } = this.editor.area;
-    const versions = queued(value, this.#discarded).filter((each) => each !== text && each !== defaultValue);
-    keepUnchecked({ question: this.question, version: "discarded" }, versions);
+    const others = versions.filter((each) => each !== text && each !== defaultValue);
+    keepUnchecked({ question: this.question, version: "discarded" }, others);
     this.editor.replace(0, value.length, text);
     this.report.replaceChildren();
     this.figure.replaceChildren();
