@@ -51,6 +51,7 @@ class Quiz extends HTMLElement {
   }
 
   #retry(all) {
+    if (all && this.#outcomes().includes("right") && !confirm("Clear every answer in this quiz, the right ones too?")) return;
     this.forms.filter((form) => all || savedAnswer(form)?.outcome !== "right").forEach(startAfresh);
     this.#turnTo(this.#firstOpen());
   }

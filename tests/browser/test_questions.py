@@ -314,7 +314,11 @@ def test_the_quiz_keeps_its_score_across_a_reload_and_offers_a_retry(reader):
     choose(questions[1], right=True)
     quiz.get_by_role("button", name="Score").click()
     expect(quiz.get_by_text("You scored 12 of 12.")).to_be_visible()
-    quiz.get_by_role("button", name="Start over").click()
+    with reader.page.expect_event("dialog", lambda dialog: dialog.dismiss() is None):
+        quiz.get_by_role("button", name="Start over").click()
+    expect(quiz.get_by_text("You scored 12 of 12.")).to_be_visible()
+    reader.page.once("dialog", lambda dialog: dialog.accept())
+    quiz.get_by_role("button", name="Start over").press("Enter")
     expect(quiz.locator(".quiz-tally")).to_have_text("0 right of 0 answered")
     expect(form.get_by_role("radio", checked=True)).to_have_count(0)
 
