@@ -95,6 +95,10 @@ def test_marks_by_a_corrected_key_outlive_the_choice_and_the_question(database, 
             write(first, "Cold")
             assert ("a.md has a fault" in instructor.call("GET", f"/teach?room={code}").text) is is_faulty
             assert marks() == corrected
+        (lesson.parent / "b.md").write_text("```question\nid: [\n```")
+        assert "b.md has a fault" in instructor.call("GET", f"/teach?room={code}").text
+        projected = instructor.call("GET", f"/teach?room={code}&question=q").text
+        assert "Cold?" in projected and "has a fault" not in projected
         lesson.unlink()
         assert marks() == corrected
 

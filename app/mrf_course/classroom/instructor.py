@@ -101,15 +101,16 @@ class TeachPage(_OpenRoute):
         await self.classroom.follow_keys()
         room, roster, pools = await self.classroom.transact(_read_room, read_code(code))
         course = current_course()
-        shared = {"title": room.name, "room": room, "roster": roster, "problems": self._problems(course)}
+        shared = {"title": room.name, "room": room, "roster": roster}
         if not (name := self.get_query_argument("question", "")):
-            template, own = "room", {"opening": opening, "scores": scores(pools, course.questions)}
+            totals = scores(pools, course.questions)
+            template, own = "room", {"opening": opening, "scores": totals, "problems": self._problems(course)}
         else:
             template, own = "question", self._about_question(course, _place(name), pools)
         return self.show(f"{template}_live.html" if live else f"{template}.html", **shared, **own)
 
     def _problems(self, course: Course) -> list[str]:
-        """Of the lessons' problems only the first, since this page may be on a projector."""
+        """Of the lessons' problems only the first, since the room's page may be on a projector."""
         return self.classroom.problems() + [
             f"{each.path.name} has a fault at line {each.line}. A question that cannot be read takes no "
             "answers and is left out of the totals. Run mrf-course check."
@@ -121,6 +122,7 @@ class TeachPage(_OpenRoute):
         return {
             "following": dict(pairwise(places(course))).get(question.id),
             "place": place,
+            "problems": self.classroom.problems(),  # a question that can be shown has no fault
             "figure": question.graph and graph_figure(question.graph),
             "stage": stage if stage in ("answers", "solution") else "",
             "bars": bars(question, pools),
