@@ -28,7 +28,7 @@ _TRUTHS = {word: bool(truth) for pair in _FALSE_AND_TRUE for truth, word in enum
 _YEAR = "january february march april may june july august september october november december"
 _MONTHS = {name for month in _YEAR.split() for name in (month, month[:3])} - {"may"}  # May is also a word
 _END = r"(-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|inf))"
-_BELOW = "<=?|≤|under|below|less than|fewer than|up to|at most"
+_BELOW = "<=|≤|up to|at most|(<|under|below|less than|fewer than)"  # the group leaves its end out
 _BAND = re.compile(rf"(?:([\[(]?){_END} ?(?:[-–,]|to) ?|(?:{_BELOW}) ?){_END}([\])]?)")  # 1-2, (0, 5], <5
 
 
@@ -306,8 +306,8 @@ def _holds(name: Any, value: Any) -> bool:
     """Whether `name` is numbered `value`, or is a band with it inside, as text or as a pandas interval."""
     if isinstance(name, tuple) or not (band := _BAND.search(str(name).lower())):
         return isinstance(name, str) and list(map(int, re.findall(r"\d+", name))) == [value]  # 2nd, stage 2
-    opening, low, high, closing = band[1], float(band[2] or "-inf"), float(band[3]), band[4]
-    strict = band[0].startswith("<") and "=" not in band[0]
+    opening, start, strict, end, closing = band.groups()
+    low, high = float(start or "-inf"), float(end)
     left_out = (value == low and opening == "(") or (value == high and (closing == ")" or strict))
     return bool(low <= value <= high and not left_out)
 

@@ -267,6 +267,8 @@ def test_a_tie_between_states_in_different_orders_is_refused():
         (["0", "1-2", "3+"], [0, 1, -1]),
         (["1 to 2", "3 to 4", "5+"], [0, -1, -1]),
         (["<2", "2", "more"], [0, -1, -1]),
+        *(([f"{below}1", "some", "more"], [0, 1, 2]) for below in ("<", "Under ", "less than ")),
+        *(([f"{below}1", "some", "more"], [0, -1, 2]) for below in ("<=", "at most ")),
         (["<1", "1", "more"], [0, 1, 2]),
         (["1-2 years", "3-5 years", "<1 year"], [-1, -1, -1]),
         (["15-45 min", "Under 15 min", "Over 45 min"], [-1, 1, -1]),
