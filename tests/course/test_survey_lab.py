@@ -111,8 +111,10 @@ def test_rows_that_come_in_cycles_are_sampled_and_held_out_fairly(tmp_path, monk
 
 def test_a_question_that_many_skipped_is_named():
     state = SurveyState(structure="tree")
-    state.upload(b"smokes,cigarettes\n" + b"no,\nno,\nno,\nyes,few\nyes,many\n" * 8, "x.csv")
-    assert "'cigarettes' is 60% blank" in state.notice
+    state.upload(
+        b"smokes,daily,brand\n" + b"no,,\nno,,\nno,,a\nyes,few,b\nyes,many,a\nyes,few,a\n" * 8, "x.csv"
+    )
+    assert "blank in 'daily', 'brand'." in state.notice
     state.upload(saved(dict(zip("AB", chain(200, 2, 3), strict=True))), "x.csv")
     assert not state.notice
 

@@ -11,6 +11,7 @@ from typing import Any
 import mrf_core as mrf
 from mrf_core import Refusal, datasets
 from mrf_core.model import Variables
+from mrf_core.model.variables import listed
 
 from ...experiment.sharing import shared
 
@@ -102,11 +103,10 @@ def uploaded(filename: str, content: bytes) -> Survey:
         python.append(f"data = {{name: data[name] for name in data if name not in {list(faults)!r}}}")
         remarks += [f"Left out. {fault}" for fault in faults.values()]
     data = {name: data[name] for name in data if name not in faults}
-    emptiest = max(data, key=lambda name: data[name].count(None))
-    if (blank := data[emptiest].count(None) / count_rows(data)) > _OFTEN_BLANK:
+    if skipped := [name for name, column in data.items() if column.count(None) > _OFTEN_BLANK * len(column)]:
         remarks.append(
-            f"Column {emptiest!r} is {blank:.0%} blank, and a blank counts as an answer that is not known. "
-            "If it means “does not apply”, write that in."
+            f"Over {_OFTEN_BLANK:.0%} of the answers are blank in {listed(skipped)}. A blank counts as an "
+            "answer that is not known. If it means “does not apply”, write that in."
         )
     return _split(data, filename, python, remarks)
 
