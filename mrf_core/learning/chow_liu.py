@@ -15,7 +15,7 @@ _MOST_COPIES = 16  # of a row with gaps
 
 def chow_liu(variables: Variables, rows: Ints, rng: np.random.Generator) -> Model:
     """Its tables are add-one counts in the rows that show both ends, unless those are few or biased."""
-    edges = spanning_tree(variables, rows)
+    edges = spanning_tree(mutual_information(variables, rows))
     counts = edge_counts(variables, edges, rows)
     tree, shown = _from_counts(variables, edges, counts), min(table.sum() for table in counts) / len(rows)
     if shown == 1 or (shown > 0.5 and _has_seen_marginals(tree, rows)):
@@ -30,30 +30,31 @@ def chow_liu(variables: Variables, rows: Ints, rng: np.random.Generator) -> Mode
     return _from_counts(variables, edges, [np.mean(tables, axis=0) for tables in zip(*history, strict=True)])
 
 
-def spanning_tree(variables: Variables, rows: Ints) -> list[tuple[int, int]]:
-    """Prim's algorithm on mutual information. Returns each parent and child, from variable 0 outwards."""
+def mutual_information(variables: Variables, rows: Ints) -> Floats:
+    """Of each pair, in the rows that show it, less what chance adds if those are under half of all."""
     states, columns = variables.cardinalities, np.ascontiguousarray(rows.T + 1, np.intp)
-    width = int(states.max()) + 1
+    width, information = int(states.max()) + 1, np.zeros((len(states), len(states)))
+    for i in range(1, len(states)):
+        for batch in batches(i, 64 * len(rows)):  # small enough for the cache
+            size, cells = (int(states[i]) + 1) * width, columns[:i][batch] + columns[i] * width
+            cells += size * np.arange(len(cells))[:, None]
+            tables = np.bincount(cells.ravel(), minlength=size * len(cells))
+            tables = tables.reshape(len(cells), -1, width)[:, 1:, 1:]  # index 0 counted the gaps
+            shown = tables.sum(axis=(1, 2)).clip(1)
+            joint, free = tables / shown[:, None, None], (states[i] - 1) * (states[:i][batch] - 1)
+            chance = (free / 2 + LUCK) * (1 / shown - 2 / len(rows)).clip(0)
+            apart = entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1)
+            information[i, :i][batch] = apart - entr(joint).sum((1, 2)) - chance
+    return information + information.T
 
-    def information(i: int, others: Ints) -> Floats:
-        """In the rows that show the pair, less what chance adds if those are under half of all."""
-        size, cells = (int(states[i]) + 1) * width, columns[others]
-        cells += columns[i] * width
-        cells += size * np.arange(len(cells))[:, None]
-        tables = np.bincount(cells.ravel(), minlength=size * len(cells))
-        tables = tables.reshape(len(cells), -1, width)[:, 1:, 1:]  # index 0 counted the gaps
-        shown = tables.sum(axis=(1, 2)).clip(1)
-        joint, free = tables / shown[:, None, None], (states[i] - 1) * (states[others] - 1)
-        chance = (free / 2 + LUCK) * (1 / shown - 2 / len(rows)).clip(0)
-        return entr(joint.sum(1)).sum(1) + entr(joint.sum(2)).sum(1) - entr(joint).sum((1, 2)) - chance
 
-    child, outside, edges = 0, np.arange(1, len(states)), []
-    best, parents = np.full(len(states), -np.inf), np.zeros(len(states), int)
+def spanning_tree(information: Floats) -> list[tuple[int, int]]:
+    """Prim's algorithm. Returns each parent and child, from variable 0 outwards."""
+    child, outside, edges = 0, np.arange(1, len(information)), []
+    best, parents = np.full(len(information), -np.inf), np.zeros(len(information), int)
     while outside.size:
-        for batch in batches(outside.size, 64 * len(rows)):  # small enough for the cache
-            found = information(child, others := outside[batch])
-            closer = found > best[others]
-            best[others[closer]], parents[others[closer]] = found[closer], child
+        closer = information[child] > best
+        best[closer], parents[closer] = information[child, closer], child
         child = outside.item(best[outside].argmax())
         outside = outside[outside != child]
         edges.append((parents.item(child), child))

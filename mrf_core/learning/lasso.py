@@ -79,10 +79,10 @@ class GroupLasso:
             self._variables, FactorArrays.pack(arities[kept], scopes, self._sizes[kept], tables)
         )
 
-    def finished(self, penalty: float, tree: list[tuple[int, int]]) -> Model:
-        """`model`, with what likelihood can mend: the marginals, and edges of `tree` that were masked."""
+    def finished(self, penalty: float, pairs: list[tuple[int, int]]) -> Model:
+        """`model`, with what likelihood can mend: the marginals, and any of `pairs` that were masked."""
         model = self._calibrated(self.model())
-        whole = with_masked_edges(model, tree, self._data, self._rows, penalty)
+        whole = with_masked_edges(model, pairs, self._data, self._rows, penalty, self._rng)
         return model if whole is model else self._calibrated(whole)
 
     def _calibrated(self, model: Model) -> Model:

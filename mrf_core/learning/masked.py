@@ -1,56 +1,100 @@
 """The edges that pseudo-likelihood cannot see."""
 
 import copy
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..elimination import TooWide, exact
-from ..model import Model
-from .chow_liu import LUCK, edge_counts
+from ..model import Model, Variables
+from .chow_liu import LUCK, edge_counts, mutual_information, spanning_tree
 from .pseudo import Completed
+from .sampled import MOST_ENTRIES, run_chains, starting_rows
 
 QUICK_MEMORY = 2**25  # bytes
 _UNEXPLAINED = 0.25  # of a pair's information, which is half of its correlation
+_MOST_PAIRS, _SAMPLES, _CHAINS = 2000, 10_000, 1000
+
+
+def strongest_pairs(variables: Variables, rows: Ints) -> list[tuple[int, int]]:
+    """Those of the Chow-Liu tree, and the others that are furthest from independent. The strongest first."""
+    information, states = mutual_information(variables, rows), variables.cardinalities
+    above_luck = np.argwhere(np.triu(information > _luck(states[:, None], states) / len(rows)))
+    strong = above_luck[np.argsort(-information[tuple(above_luck.T)])[:_MOST_PAIRS]].tolist()
+    pairs = {(min(pair), max(pair)) for pair in [*strong, *spanning_tree(information)]}
+    return sorted(pairs, key=lambda pair: (-information[pair], pair))
 
 
 def with_masked_edges(
-    model: Model, tree: list[tuple[int, int]], data: Completed, rows: int, penalty: float
+    model: Model,
+    pairs: list[tuple[int, int]],
+    data: Completed,
+    rows: int,
+    penalty: float,
+    rng: np.random.Generator,
 ) -> Model:
-    """`model` itself, or a copy with each edge of the Chow-Liu `tree` whose dependence it has missed.
+    """`model` itself, or a copy with an edge for each of `pairs` whose dependence it has missed.
 
     If city fixes country and product fixes category, each is predicted without the other pair, and so no
-    conditional shows how cities and products go together. One step of proportional fitting adds that.
+    conditional shows how cities and products go together. Two batteries of like questions hide from each
+    other in the same way. One step of proportional fitting adds what is missed.
     """
     variables, factors = model.variables, model.factor_arrays
     edges = factors.scope_variables[len(variables) :].reshape(-1, 2).tolist()  # after each variable's own
     joined, component = set(map(frozenset, edges)), np.arange(len(variables))
     for i, j in edges:
         component[component == component[i]] = component[j]
-    absent = [(i, j) for i, j in tree if {i, j} not in joined]
-    tables = edge_counts(variables, absent, data.rows, data.shares)[1:]
-    for (i, j), seen in sorted(zip(absent, tables, strict=True), key=lambda pair: -_information(pair[1], 1)):
-        scope, luck = [variables[i], variables[j]], (np.prod(np.subtract(seen.shape, 1)) + 2 * LUCK) / rows
-        if not _is_missed(seen, 1, luck, penalty):
+    absent = [(i, j) for i, j in pairs if {i, j} not in joined]
+    least = 2 * max(penalty - rows**-0.5, 0)  # a correlation; `_luck` has already allowed for chance
+    samples, weights = np.empty((0, 0), int), np.empty(0)
+    for (i, j), seen in zip(absent, edge_counts(variables, absent, data.rows, data.shares)[1:], strict=True):
+        lift, luck = np.ones_like(seen), _luck(*seen.shape)
+        if not _is_missed(seen, lift, luck / rows, least):
             continue
-        try:
-            lift = 1 if component[i] != component[j] else _lift(exact(model, 1, QUICK_MEMORY).joint(scope))
-        except TooWide:
-            continue
-        if _is_missed(seen, lift, luck, penalty):
-            prior = seen.size / rows  # a row for each entry, spread as if the two were independent
-            model = copy.copy(model)
-            model.add_factor(scope, (_lift(seen) + prior) / (lift + prior))
-            component[component == component[i]] = component[j]
+        if component[i] == component[j]:
+            if factors.tables.size > MOST_ENTRIES:
+                continue
+            if _worth(weights) <= weights.size / 2:
+                samples = _sample(model, data, rng)
+                weights = np.ones(len(samples))
+            cells = samples[:, i] * seen.shape[1] + samples[:, j]
+            drawn = np.bincount(cells, weights / weights.sum(), seen.size).reshape(seen.shape)
+            lift = _lift(drawn + _expected(seen, 1) * seen.size / _SAMPLES)  # so that no entry is 0
+            if not _is_missed(seen, lift, luck / rows + luck / _worth(weights), least):
+                continue
+        prior = seen.size / rows  # a row for each entry, spread as if the two were independent
+        table, model = (_lift(seen) + prior) / (lift + prior), copy.copy(model)
+        model.add_factor([variables[i], variables[j]], table)
+        component[component == component[i]] = component[j]
+        if weights.size:  # importance sampling saves drawing again
+            weights *= table[samples[:, i], samples[:, j]]
     return model
 
 
-def _is_missed(seen: Floats, lift: Floats | float, luck: float, penalty: float) -> bool:
+def _sample(model: Model, data: Completed, rng: np.random.Generator) -> Ints:
+    try:
+        return exact(model, 1, QUICK_MEMORY).sample(_SAMPLES, rng)
+    except TooWide:
+        return np.concatenate(run_chains(model, starting_rows(data, _CHAINS, rng), rng))
+
+
+def _worth(weights: Floats) -> float:
+    """The effective number of samples."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.size else 0.0
+
+
+def _luck(states: Any, others: Any) -> Any:
+    """The most information, in nats over all rows, that chance gives a pair with these numbers of states."""
+    return (states - 1) * (others - 1) + 2.0 * LUCK
+
+
+def _is_missed(seen: Floats, lift: Floats | float, luck: float, least: float) -> bool:
     """Whether much is left to explain, more than chance leaves, and more than the lasso does."""
     variances = [1 - margin @ margin for margin in (seen.sum(0), seen.sum(1))]
     if _information(seen, lift) <= max(luck, _UNEXPLAINED * _information(seen, 1)):
         return False
-    return bool(np.linalg.norm(seen - _expected(seen, lift)) > 2 * penalty * np.sqrt(np.prod(variances)))
+    return bool(np.linalg.norm(seen - _expected(seen, lift)) > least * np.sqrt(np.prod(variances)))
 
 
 def _lift(joint: Floats) -> Floats:

@@ -9,8 +9,8 @@ from ..sampling import GibbsSampler
 from .pseudo import Completed
 from .statistics import count_entries
 
-_MOST_ENTRIES = 200_000  # in all the tables; beyond that, the sampling would take minutes
-_BUDGET = 32 * _MOST_ENTRIES  # entries × chains
+MOST_ENTRIES = 200_000  # in all the tables; beyond that, the sampling would take minutes
+_BUDGET = 32 * MOST_ENTRIES  # entries × chains
 _CHAINS, _ROUNDS, _SWEEPS, _THINNING = 256, 30, 64, 8
 _REACH = 0.3  # the most by which one step may spread the samples' energies
 
@@ -23,7 +23,7 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
     cannot pass keep the data's weights.
     """
     factors = model.factor_arrays
-    if not 0 < factors.tables.size <= _MOST_ENTRIES:
+    if not 0 < factors.tables.size <= MOST_ENTRIES:
         return model
 
     def with_tables(tables: Floats) -> Model:
@@ -34,15 +34,11 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
 
     target = marginals(data.rows, data.shares)
     count = min(_CHAINS, _BUDGET // target.size)
-    chains = data.rows[rng.choice(len(data.rows), count, p=data.shares / data.shares.sum())]
+    chains = starting_rows(data, count, rng)
     shifts = [np.zeros(target.size)]
     for _ in range(_ROUNDS):
-        moved, runs = with_tables(factors.tables + shifts[-1]), []
-        sampler = GibbsSampler(moved, temperature=temperature, seed=rng, start=chains[0], single_site=True)
-        for chain in chains:
-            sampler.labels = chain
-            runs.append(sampler.sample(_SWEEPS)[_THINNING - 1 :: _THINNING].copy())
-        chains, samples = np.array(runs)[:, -1], np.concatenate(runs)
+        runs = run_chains(with_tables(factors.tables + shifts[-1]), chains, rng, temperature)
+        chains, samples = runs[:, -1], np.concatenate(runs)
         sampled = marginals(samples, np.full(len(samples), 1 / len(samples)))
         direction = (sampled - target) / (np.maximum(sampled, target) + 1 / len(samples))
         along = with_tables(direction).flat
@@ -51,3 +47,17 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
         newton = (sampled - target) @ direction / spread**2
         shifts.append(shifts[-1] + temperature * min(newton / 2, _REACH / spread, 1) * direction)
     return with_tables(factors.tables + np.mean(shifts[_ROUNDS // 2 :], axis=0))
+
+
+def starting_rows(data: Completed, count: int, rng: np.random.Generator) -> Ints:
+    return data.rows[rng.choice(len(data.rows), count, p=data.shares / data.shares.sum())]
+
+
+def run_chains(model: Model, chains: Ints, rng: np.random.Generator, temperature: float = 1.0) -> Ints:
+    """A short, thinned run of Gibbs sampling from each row: (chains, samples, variables)."""
+    sampler = GibbsSampler(model, temperature=temperature, seed=rng, start=chains[0], single_site=True)
+    runs = []
+    for chain in chains:
+        sampler.labels = chain
+        runs.append(sampler.sample(_SWEEPS)[_THINNING - 1 :: _THINNING].copy())
+    return np.array(runs)

@@ -10,10 +10,11 @@ from ..checks import Seed, as_generator, check_choice, check_positive
 from ..errors import Refusal
 from ..model import Model, Variables
 from ..special import logsumexp
-from .chow_liu import chow_liu, spanning_tree
+from .chow_liu import chow_liu
 from .columns import as_variables
 from .data import MISSING
 from .lasso import GroupLasso
+from .masked import strongest_pairs
 from .pseudo import Completed
 
 _FOLDS = 5
@@ -154,9 +155,8 @@ class PenaltyPath:
 
     @cached_property
     def _strongest(self) -> list[tuple[int, int]]:
-        """The pairs of the Chow-Liu tree."""
         sample = np.random.default_rng(self._seed).permutation(len(self._rows))[:_MOST_ROWS]
-        return spanning_tree(self.variables, self._rows[sample])
+        return strongest_pairs(self.variables, self._rows[sample])
 
     @cached_property
     def _tree(self) -> Model | None:

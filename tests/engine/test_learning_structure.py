@@ -47,6 +47,17 @@ def test_columns_with_copies_keep_their_dependence(rows, noise, gaps, weakly_joi
     assert not edges(mrf.learn(data, penalty=1.01))
 
 
+@pytest.mark.parametrize(("scales", "items"), [(3, 5), (2, 10)])  # the second is too wide for a quick `exact`
+def test_batteries_of_like_questions_keep_their_dependence(scales, items):
+    rng = np.random.default_rng(0)
+    traits = rng.multivariate_normal(np.zeros(scales), 0.4 + 0.6 * np.eye(scales), 2500)
+    leanings = 0.75 * traits.repeat(items, axis=1) + 0.66 * rng.normal(size=(2500, scales * items))
+    answers = np.digitize(leanings, [-1.2, -0.45, 0.35, 1.1])
+    drawn = mrf.gibbs(mrf.learn(answers), 20_000, seed=0).samples.reshape(-1, scales * items)
+    ours, theirs = (np.corrcoef(rows.T)[:items, items:].mean() for rows in (drawn, answers))
+    assert theirs > 0.15 and ours > theirs / 2  # pseudo-likelihood alone gives next to none
+
+
 def test_the_votes_tree_is_the_reference(votes):
     tree = mrf.learn(votes[0], "tree")
     assert edges(tree) == {tuple(map(int, edge.split("-"))) for edge in VOTES_TREE.split()}
