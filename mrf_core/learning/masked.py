@@ -9,8 +9,9 @@ from ..arrays import Floats, Ints
 from ..elimination import TooWide, exact
 from ..model import Model, Variables
 from .chow_liu import LUCK, edge_counts, mutual_information, spanning_tree
+from .modes import effective_size
 from .pseudo import Completed
-from .sampled import MOST_ENTRIES, run_chains, starting_rows
+from .sampled import MOST_ENTRIES, sample_from_data
 
 QUICK_MEMORY = 2**25  # bytes
 _UNEXPLAINED = 0.25  # of a pair's information, which is half of its correlation
@@ -55,13 +56,15 @@ def with_masked_edges(
         if component[i] == component[j]:
             if factors.tables.size > MOST_ENTRIES:
                 continue
-            if _worth(weights) <= weights.size / 2:
+            if effective_size(weights) <= weights.size / 2:
                 samples = _sample(model, data, rng)
                 weights = np.ones(len(samples))
             cells = samples[:, i] * seen.shape[1] + samples[:, j]
-            drawn = np.bincount(cells, weights / weights.sum(), seen.size).reshape(seen.shape)
-            lift = _lift(drawn + _expected(seen, 1) * seen.size / _SAMPLES)  # so that no entry is 0
-            if not _is_missed(seen, lift, luck / rows + luck / _worth(weights), least):
+            drawn = _expected(seen, 1) * seen.size / _SAMPLES  # so that no entry that was seen is 0
+            drawn += np.bincount(cells, weights / weights.sum(), seen.size).reshape(seen.shape)
+            # Samples that miss the two margins cannot tell whether they miss the dependence.
+            doubt = luck / effective_size(weights) + _divergence(_expected(seen, 1), _expected(drawn, 1))
+            if not _is_missed(seen, lift := _lift(drawn), luck / rows + doubt, least):
                 continue
         prior = seen.size / rows  # a row for each entry, spread as if the two were independent
         table, model = (_lift(seen) + prior) / (lift + prior), copy.copy(model)
@@ -76,12 +79,7 @@ def _sample(model: Model, data: Completed, rng: np.random.Generator) -> Ints:
     try:
         return exact(model, 1, QUICK_MEMORY).sample(_SAMPLES, rng)
     except TooWide:
-        return np.concatenate(run_chains(model, starting_rows(data, _CHAINS, rng), rng))
-
-
-def _worth(weights: Floats) -> float:
-    """The effective number of samples."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.size else 0.0
+        return sample_from_data(model, data, _CHAINS, rng)
 
 
 def _luck(states: Any, others: Any) -> Any:
@@ -110,5 +108,9 @@ def _expected(seen: Floats, lift: Floats | float) -> Floats:
 
 def _information(seen: Floats, lift: Floats | float) -> float:
     """That `lift` leaves unexplained, in nats a row."""
+    return _divergence(seen, _expected(seen, lift))
+
+
+def _divergence(seen: Floats, expected: Floats) -> float:
     occurs = seen > 0
-    return float(seen[occurs] @ np.log(seen[occurs] / _expected(seen, lift)[occurs]))
+    return float(seen[occurs] @ np.log(seen[occurs] / expected[occurs]))

@@ -1,11 +1,15 @@
 """Steps up the likelihood of a model that is too wide for `exact`, with marginals estimated by sampling."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..arrays import Floats, Ints, frozen
 from ..model import Model
 from ..model.flat import total_energy
 from ..sampling import GibbsSampler
+from ..special import logsumexp, softmax
+from . import modes
 from .pseudo import Completed
 from .statistics import count_entries
 
@@ -13,51 +17,88 @@ MOST_ENTRIES = 200_000  # in all the tables; beyond that, the sampling would tak
 _BUDGET = 32 * MOST_ENTRIES  # entries × chains
 _CHAINS, _ROUNDS, _SWEEPS, _THINNING = 256, 30, 64, 8
 _REACH = 0.3  # the most by which one step may spread the samples' energies
+_LENGTHS = np.append(0, np.geomspace(1e-4, 1, 60))  # of a step that importance sampling chooses
+_BALANCING_STEPS = 16
+_ENOUGH = 100  # effective samples
 
 
 def matched(model: Model, data: Completed, rng: np.random.Generator, temperature: float = 1.0) -> Model:
     """`model`, with its untied tables moved towards the data's marginals: stochastic maximum likelihood.
 
     Conditionals say little about what all the variables do together, so pseudo-likelihood can leave every
-    marginal far off. The chains start at rows of the data and persist, so that modes between which they
-    cannot pass keep the data's weights.
+    marginal far off. The chains start at rows of the data and persist.
     """
-    factors = model.factor_arrays
-    if not 0 < factors.tables.size <= MOST_ENTRIES:
+    if not 0 < model.factor_arrays.tables.size <= MOST_ENTRIES:
         return model
-
-    def with_tables(tables: Floats) -> Model:
-        return model.with_factors(factors._replace(tables=frozen(tables)))
-
-    def marginals(rows: Ints, shares: Floats) -> Floats:
-        return count_entries(factors, model.variables, rows, shares, np.arange(len(rows)))
-
-    target = marginals(data.rows, data.shares)
-    count = min(_CHAINS, _BUDGET // target.size)
-    chains = starting_rows(data, count, rng)
-    shifts = [np.zeros(target.size)]
+    target = _marginals(model, data.rows, data.shares)
+    chains = _starting_rows(data, min(_CHAINS, _BUDGET // target.size), rng)
+    tables = [model.factor_arrays.tables]
     for _ in range(_ROUNDS):
-        runs = run_chains(with_tables(factors.tables + shifts[-1]), chains, rng, temperature)
+        runs = _thinned(_runs(_with_tables(model, tables[-1]), chains, rng, temperature))
         chains, samples = runs[:, -1], np.concatenate(runs)
-        sampled = marginals(samples, np.full(len(samples), 1 / len(samples)))
-        direction = (sampled - target) / (np.maximum(sampled, target) + 1 / len(samples))
-        along = with_tables(direction).flat
+        direction, slope = _ascent(model, samples, np.full(len(samples), 1 / len(samples)), target)
         # Along any direction, the likelihood's curvature is the variance of the energy.
-        spread = np.std([total_energy(along, row) for row in samples]) + 1e-9
-        newton = (sampled - target) @ direction / spread**2
-        shifts.append(shifts[-1] + temperature * min(newton / 2, _REACH / spread, 1) * direction)
-    return with_tables(factors.tables + np.mean(shifts[_ROUNDS // 2 :], axis=0))
+        spread = np.std(_energies(_with_tables(model, direction), samples)) + 1e-9
+        tables.append(tables[-1] + temperature * min(slope / spread**2 / 2, _REACH / spread, 1) * direction)
+    model = _with_tables(model, np.mean(tables[_ROUNDS // 2 :], axis=0))
+    if model.variables.state_start[-1] > modes.MOST_STATES:
+        return model
+    chains = np.concatenate([chains, _starting_rows(data, len(chains), rng)])
+    marginals = modes.chain_marginals(model.variables, np.array([*_runs(model, chains, rng, temperature)]))
+    return _balanced(model, marginals, target, rng, temperature) if modes.are_stuck(marginals) else model
 
 
-def starting_rows(data: Completed, count: int, rng: np.random.Generator) -> Ints:
+def sample_from_data(model: Model, data: Completed, chains: int, rng: np.random.Generator) -> Ints:
+    """Short runs of Gibbs sampling from rows of the data."""
+    return np.concatenate(_thinned(_runs(model, _starting_rows(data, chains, rng), rng, 1.0)))
+
+
+def _balanced(
+    model: Model, marginals: Floats, target: Floats, rng: np.random.Generator, temperature: float
+) -> Model:
+    """Stuck chains match the data whatever their modes weigh in the model, so weigh those, and mend them."""
+    rows, proposal = modes.mixture_draws(model.variables, marginals, rng)
+    logs, tables = -_energies(model, rows) / temperature - proposal, model.factor_arrays.tables
+    rows, logs = rows[logs > -np.inf], logs[logs > -np.inf]
+    if len(rows) < _ENOUGH:  # hard zeros forbid the rest
+        return model
+    for _ in range(_BALANCING_STEPS):
+        direction, _ = _ascent(model, rows, softmax(logs), target)
+        moved = logs - _LENGTHS[:, None] * _energies(_with_tables(model, direction), rows)
+        best = (logsumexp(moved, axis=1) + _LENGTHS * (direction @ target)).argmin()  # −log-likelihood
+        logs, tables = moved[best], tables + temperature * _LENGTHS[best] * direction
+    return _with_tables(model, tables) if modes.effective_size(softmax(logs)) > _ENOUGH else model
+
+
+def _ascent(model: Model, samples: Ints, shares: Floats, target: Floats) -> tuple[Floats, float]:
+    """A direction for the tables, and the likelihood's slope along it."""
+    sampled = _marginals(model, samples, shares)
+    direction = (sampled - target) / (np.maximum(sampled, target) + 1 / len(samples))
+    return direction, float((sampled - target) @ direction)
+
+
+def _marginals(model: Model, rows: Ints, shares: Floats) -> Floats:
+    return count_entries(model.factor_arrays, model.variables, rows, shares, np.arange(len(rows)))
+
+
+def _energies(model: Model, rows: Ints) -> Floats:
+    return np.array([total_energy(model.flat, row) for row in rows])
+
+
+def _with_tables(model: Model, tables: Floats) -> Model:
+    return model.with_factors(model.factor_arrays._replace(tables=frozen(tables)))
+
+
+def _starting_rows(data: Completed, count: int, rng: np.random.Generator) -> Ints:
     return data.rows[rng.choice(len(data.rows), count, p=data.shares / data.shares.sum())]
 
 
-def run_chains(model: Model, chains: Ints, rng: np.random.Generator, temperature: float = 1.0) -> Ints:
-    """A short, thinned run of Gibbs sampling from each row: (chains, samples, variables)."""
+def _runs(model: Model, chains: Ints, rng: np.random.Generator, temperature: float) -> Iterator[Ints]:
     sampler = GibbsSampler(model, temperature=temperature, seed=rng, start=chains[0], single_site=True)
-    runs = []
     for chain in chains:
         sampler.labels = chain
-        runs.append(sampler.sample(_SWEEPS)[_THINNING - 1 :: _THINNING].copy())
-    return np.array(runs)
+        yield sampler.sample(_SWEEPS)
+
+
+def _thinned(runs: Iterator[Ints]) -> Ints:
+    return np.array([run[_THINNING - 1 :: _THINNING].copy() for run in runs])
