@@ -2,7 +2,7 @@
 
 import { linkTo } from "./addresses.js";
 import { Lab, STILL } from "./lab.js";
-import { allOwnWork, setOwnWork } from "./own-work.js";
+import { keepVersion, versionsAt } from "./own-work.js";
 import { isCurrent, onPage, remember } from "./page.js";
 import { copy } from "./replies.js";
 import { keep, recall } from "./storage.js";
@@ -18,7 +18,7 @@ const inAddress = (isWanted) => String(new URLSearchParams([...new URLSearchPara
 class PageLab extends Lab {
   #saved = "";
   #place; // under which the reader's own work is kept
-  #offered = ""; // the link to what they made on an earlier visit
+  #offered = []; // links to what they made on earlier visits
 
   constructor(element, earlier, signal) {
     super(element, signal);
@@ -32,8 +32,8 @@ class PageLab extends Lab {
 
     this.takeBack = element.querySelector(".take-back");
     this.takeBack.onclick = () => {
-      this.move({ take_back: true, settings: this.#offered });
-      this.#offered = "";
+      for (const link of this.#offered.splice(0)) this.move({ earlier: link });
+      this.move({ take_back: true });
       this.notice.tell("");
     };
     this.#place = isAlone() ? name : `${name} ${ownSettings}`;
@@ -62,10 +62,10 @@ class PageLab extends Lab {
   }
 
   #offerOwnWork() {
-    const { link, text } = allOwnWork()[this.#place] ?? {};
-    const settings = new URLSearchParams(this.memory.link || this.element.dataset.ownSettings);
-    if (!link || [...settings.values()].includes(text)) return;
-    [this.#offered, this.takeBack.hidden] = [link, false];
+    const shown = [...new URLSearchParams(this.memory.link || this.element.dataset.ownSettings).values()];
+    this.#offered = versionsAt(this.#place).flatMap(({ link, text }) => (shown.includes(text) ? [] : link));
+    if (!this.#offered.length) return;
+    this.takeBack.hidden = false;
     if (!this.memory.holdsWork && !this.element.closest(".scene")) this.notice.tell("You made something here before. Back to mine opens it.");
   }
 
@@ -89,10 +89,10 @@ class PageLab extends Lab {
     for (const anchor of this.element.querySelectorAll("a[data-option]")) anchor.href = this.address(anchor.dataset.option);
   }
 
-  follow({ displaced, link, token, made }) {
-    if (made) setOwnWork({ ...allOwnWork(), [this.#place]: made });
+  follow({ displaced, link, token, made = [] }) {
+    for (const version of made) keepVersion(this.#place, version);
     if (link === undefined && this.#saved === JSON.stringify(this.memory)) return;
-    const nothingToTake = displaced === false && !this.#offered;
+    const nothingToTake = displaced === false && !this.#offered.length;
     if (nothingToTake && this.takeBack.matches(":focus")) this.element.querySelector(".copy-link").focus();
     if (displaced !== undefined) this.takeBack.hidden = nothingToTake;
     this.#pointLinks();

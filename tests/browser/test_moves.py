@@ -171,7 +171,10 @@ def test_a_later_visit_offers_the_model_that_the_reader_made(reader, place, inde
     type_first(lab, "7")  # before noticing the offer
     assert values(entries(lab.press("Back to mine"))) == ["2.5", *given[1:]]
     assert values(entries(lab.press("Back to mine"))) == ["7", *given[1:]]
-    assert values(entries(visit().press("Back to mine"))) == ["7", *given[1:]]
+    type_first(lab, "8")
+    type_first(visit(), "6")  # and never takes up the offer
+    lab = visit()
+    assert [values(entries(lab.press("Back to mine")))[0] for _ in range(4)] == ["6", "8", "2.5", "6"]
 
     page = reader.open(page="progress")
     page.get_by_role("button", name="Clear").click()

@@ -34,7 +34,8 @@ class Move(_Checked):
     edition: int | None = None  # of the lab's subject, in the part of the page that gave the arguments
     pointing: bool = False  # the action only follows the pointer
     phrase: list[str] = Field(default=[], max_length=200)  # a lesson's settings, then its phrases so far
-    take_back: bool = False  # to what a phrase or a preset displaced, or to an earlier visit's `settings`
+    earlier: str = ""  # the link to work of an earlier visit, which then counts as displaced
+    take_back: bool = False  # to what a phrase or a preset displaced
     refusal: str = ""  # why the move did not arrive whole
     _upload: object = None  # a file counts as under way for as long as its move waits
 

@@ -57,7 +57,6 @@ class _Displaced(NamedTuple):
 
 class LabSession:
     parts: list[Part]
-    _news: dict[str, Any]  # for the next frame's header
     _sent: dict[int, tuple[dict[str, Any], int]]  # each part as the page has it, with a hash of its data
 
     def __init__(
@@ -73,6 +72,7 @@ class LabSession:
         self.replies: list[Payload] = []
         self.edited = False  # by the reader's own hand, since the lab or the last phrase set it up
         self.has_run = False
+        self._news: dict[str, Any] = {}  # for the next frame's header
         self._displaced: list[_Displaced] = []  # the last comes back first
         self._followed = [dict(settings[0]) if settings else {}]
         self._editions: dict[int, Any] = {}  # the subjects that the page may be showing, the latest used last
@@ -119,7 +119,9 @@ class LabSession:
                 if reply := self._make(move):
                     self.replies.append(_payload(reply))
             if (move.action or move.take_back) and self.state.own_work not in ("", before):
-                self._news["made"] = {"link": self.link, "text": self.state.own_work}
+                edit_of = before if move.action not in ("", "choose") else ""
+                made = {"link": self.link, "text": self.state.own_work, "replaces": edit_of}
+                self._news.setdefault("made", []).append(made)
         # A refused entry leaves its part's HTML as it was, yet the box that holds it must be put back.
         self._sent = {index: sent for index, sent in self._sent.items() if "html" not in sent[0]}
 
@@ -188,9 +190,12 @@ class LabSession:
             raise Refusal(move.refusal)
         if move.phrase:
             self._follow_phrase([settings_in(query) for query in move.phrase])
+        elif move.earlier:
+            state = open_lab(type(self.state), settings_in(move.earlier))
+            held = [self.state, *(each.state for each in self._displaced)]
+            if all(state.own_work != each.own_work for each in held):
+                self._displace(state, oldest=True)
         elif move.take_back:
-            if move.settings:
-                self._displace(open_lab(type(self.state), settings_in(move.settings)), oldest=True)
             self._take_back()
         else:
             if move.action == "choose":
@@ -262,7 +267,7 @@ class LabSession:
         draw = getattr(importlib.import_module(f"{LABS}.{self.name}.view"), self._view)
         skeleton, self.parts = assemble(draw(self.state))
         if skeleton != self.skeleton:
-            self.skeleton, self._news, self._sent = skeleton, {"skeleton": skeleton}, {}
+            self.skeleton, self._news["skeleton"], self._sent = skeleton, skeleton, {}
             self._left_out, self._unseen = left_out(skeleton, self._shows)
         self._resting = False
         self.stale = True  # the page has yet to see a change that no run brought about
