@@ -7,10 +7,12 @@ import { keep, recall } from "./storage.js";
 const KEY = `mrf:room:${new URL(".", location.href).pathname}`; // two courses may share one host
 const LOST_ROOM = 410;
 const UNGRADED = 422;
+const UNDER_REPAIR = 423;
 const FINAL_REFUSALS = [400, 409, LOST_ROOM, 413, UNGRADED];
 
 let unsaved = null; // stands in for storage that is blocked or full
 let sending = false;
+let retry;
 
 export const isPrivate = (question) => question.startsWith("practice:");
 
@@ -113,9 +115,14 @@ export function post({ question, choices, response }, where = "") {
 export async function send() {
   if (sending) return;
   sending = true;
-  for (let next; (next = load().outbox[0]); ) {
+  const held = new Set(); // questions whose answers must not hold up the rest
+  for (let next; (next = load().outbox.find(({ answer }) => !held.has(answer.question))); ) {
     const { token, answer, where } = next;
     const refusal = await call("POST", "join/answers", answer, token).then(() => null, (error) => error);
+    if (refusal?.status === UNDER_REPAIR) {
+      held.add(answer.question);
+      continue;
+    }
     if (refusal && !FINAL_REFUSALS.includes(refusal.status)) {
       await new Promise((resume) => setTimeout(resume, 1000 + 2000 * Math.random())); // a class must not return all at once
       continue;
@@ -130,4 +137,6 @@ export async function send() {
     });
   }
   sending = false;
+  clearTimeout(retry);
+  if (held.size) retry = setTimeout(send, 10_000);
 }

@@ -180,7 +180,7 @@ def test_a_class_from_joining_to_csv(browser, tmp_path):
         file.write_text(swapped, "utf-8")
         page.get_by_label("Every probability").check()
         page.locator(f"#q-{CHOICE}").get_by_role("button", name="Check").click()
-        expect(page.get_by_text("The question has been edited")).to_be_visible()
+        expect(page.locator(f"#q-{CHOICE}")).to_have_attribute("data-outcome", "wrong")
 
         teach.goto(f"{root}/teach?room={code}")
         teach.once("dialog", lambda dialog: dialog.accept())
@@ -196,12 +196,15 @@ def test_a_class_from_joining_to_csv(browser, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def laptop(browser, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("laptop")
-    lessons = write_lessons(folder / "lessons")
-    file = lessons / "cold.md"
+def lesson_file(tmp_path_factory):
+    file = write_lessons(tmp_path_factory.mktemp("laptop") / "lessons") / "cold.md"
     file.write_text(re.sub(r"Watch it run.*?```\n", "", file.read_text("utf-8"), flags=re.S), "utf-8")
-    with serving_rooms(folder / "rooms.sqlite", lessons) as server:
+    return file
+
+
+@pytest.fixture(scope="module")
+def laptop(browser, lesson_file):
+    with serving_rooms(lesson_file.parents[1] / "rooms.sqlite", lesson_file.parent) as server:
         yield server
         assert "Traceback" not in server.log
 
@@ -286,6 +289,29 @@ def test_every_answer_reaches_the_room_once(room, phone):
         assert own["y"] + own["height"] <= bar["height"] <= quiz.bounding_box()["y"]
         quiz.get_by_role("button", name="Next").click()
     expect(quiz.locator("[aria-current=step]")).to_have_text("3")
+
+
+def test_waiting_answers_outlast_edits_and_slips_in_the_lesson(room, phone, lesson_file):
+    text, badge = lesson_file.read_text("utf-8"), phone.page.locator("#room-badge")
+    expect(_join(phone, room.code, "Ada").locator("#joined")).to_be_visible()
+    page = phone.open(lesson="cold")
+    phone.context.set_offline(True)
+    _answer_number(page, "0.9")
+    page.get_by_label("Every probability").check()
+    page.locator(f"#q-{CHOICE}").get_by_role("button", name="Check").click()
+    expect(badge).to_contain_text("2 answers waiting")
+    page.goto("about:blank")
+    try:
+        edited = text.replace("- right: ", "- right: Reworded ")
+        lesson_file.write_text(edited.replace(f"id: {NUMBER}", f"id: {NUMBER}\nslip: a: b"), "utf-8")
+        phone.context.set_offline(False)
+        phone.open(page="glossary")
+        expect(badge).to_contain_text("1 answer waiting")
+        assert _sheet(room) == {("Ada", CHOICE): ("1. Every probability", "1")}
+    finally:
+        lesson_file.write_text(text, "utf-8")
+    expect(badge).to_contain_text("2 saved", timeout=PATIENCE)
+    assert _sheet(room)["Ada", NUMBER] == ("0.9", "1")
 
 
 def test_the_second_half_of_a_double_click_on_join_does_nothing(room, phone):

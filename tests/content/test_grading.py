@@ -123,7 +123,10 @@ def test_any_host_can_grade_with_one_function(ask, tmp_path, monkeypatch):
     fields = {"question": "q", "choices": ask(SINGLE).choices_version, "response": ["1"]}
     assert answer(fields)["outcome"] == "right"
     assert "edited" in answer(fields | {"choices": "older"})["error"]
-    assert "no longer" in answer(fields | {"question": "gone"})["error"]
+    ask("choices:\n- {right: b}\n- {wrong: another}")  # a choice is known by its words
+    assert answer(fields)["outcome"] == "right"
+    assert "edited" in answer(fields | {"response": ["0"]})["error"]
+    assert "not in the course" in answer(fields | {"question": "gone"})["error"]
     code = "import sys, mrf_course.content; sys.exit('tornado' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from ..content import current_course
+from ..questions.base import EDITED
 from . import store
 from .handler import RoomRoute
 from .outline import places
@@ -69,15 +70,17 @@ class Membership(_MemberRoute):
 class Answers(_MemberRoute):
     async def post(self) -> None:
         answer = self.read(_Answer)
-        question = current_course().questions.get(answer.question)
-        if question is None:
+        course = current_course()
+        if (question := course.questions.get(answer.question)) is None:
+            if course.problems:  # a slip in a lesson may be hiding it, so the browser tries again later
+                raise RefusedRequest(423, "That question is not in the course just now.")
             raise RefusedRequest(422, "That question is no longer in the course.")
-        if reason := question.stale(answer.choices):
-            raise RefusedRequest(422, reason)
-        verdict = question.grade(answer.response)
+        if (response := question.as_meant(answer.response, answer.choices)) is None:
+            raise RefusedRequest(422, EDITED)
+        verdict = question.grade(response)
         if verdict.outcome == "restate":
             raise RefusedRequest(422, verdict.feedback.striptags())
-        words, correct = question.in_words(answer.response), verdict.outcome == "right"
+        words, correct = question.in_words(response), verdict.outcome == "right"
         await self.classroom.transact(
             store.record, self.token, answer.submission, question.id, words, correct
         )

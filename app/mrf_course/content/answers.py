@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..questions.base import EDITED
 from .course import current_course
 
 MAX_ANSWER = 4096  # bytes, as a form
@@ -21,9 +22,9 @@ def answer(fields: Mapping[str, Any]) -> dict[str, Any]:
 
         question = exercise_named(name)
     if question is None:
-        return {"error": "This question is no longer in the course. Reload the page.", "status": 404}
-    if reason := question.stale(fields.get("choices", "")):
-        return {"error": reason, "status": 409}
+        return {"error": "This question is not in the course just now. Reload the page.", "status": 404}
+    if (response := question.as_meant(response, fields.get("choices", ""))) is None:
+        return {"error": EDITED, "status": 409}
     verdict = question.grade(response)
     html = str(question.feedback(response, verdict))
     return {"outcome": verdict.outcome, "html": html, "predict": question.predict}

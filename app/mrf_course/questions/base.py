@@ -15,6 +15,7 @@ from ..markup.fields import Fields, Text
 from .drawing import graph_figure
 from .graph import Graph
 
+EDITED = "The question has been edited. Reload the page and answer it again."
 NOTHING = Markup()
 Response = Sequence[str]  # the values that a form sends: places of choices, names of nodes, or typed text
 
@@ -135,10 +136,9 @@ class Question(ABC):
         except Refusal as refusal:
             return Verdict("restate", paragraph(str(refusal)))
 
-    def stale(self, seen: str) -> str:
-        """Why an answer to the `seen` version cannot be graded; empty if it can."""
-        current = seen in ("", self.choices_version, self.version)
-        return "" if current else "The question has been edited. Reload the page and answer it again."
+    def as_meant(self, response: Response, seen: str) -> Response | None:
+        """A response to the `seen` choices, in terms of the present ones. None if a chosen one is gone."""
+        return response if seen in ("", self.choices_version, self.version) else None
 
     # Describing
 

@@ -55,7 +55,14 @@ class ChoiceQuestion(Question):
 
     @property
     def choices_version(self) -> str:
-        return checksum(repr([str(choice.text) for choice in self.choices]))
+        return " ".join(checksum(choice.text) for choice in self.choices)
+
+    def as_meant(self, response: Response, seen: str) -> Response | None:
+        then = {str(index): text for index, text in enumerate(seen.split())}
+        now = {text: str(index) for index, text in enumerate(self.choices_version.split())}
+        if seen != self.choices_version and all(then.get(index) in now for index in response):
+            return [now[then[index]] for index in response]
+        return super().as_meant(response, seen)
 
     def inputs(self) -> h.Node:
         control = "checkbox" if self.multiple else "radio"
