@@ -36,8 +36,9 @@ def learn(data: Any, structure: str = "sparse", penalty: float | None = None, se
         "sparse" maximises the pseudo-likelihood under an adaptive group lasso, and draws missing values
         from the model as it goes. "tree" gives the spanning tree of greatest mutual information.
     penalty
-        For "sparse": about the least correlation, beyond what the other edges explain, that earns an edge.
-        Above 1 there are none. By default it is cross-validated, as by `learning.PenaltyPath`.
+        For "sparse": about the least correlation, beyond what the other edges explain, that earns an edge
+        between binary columns. Scales of k points need k − 1 times as much, and above 1 there are no edges.
+        By default it is cross-validated, as by `learning.PenaltyPath`.
     seed
         For the folds, the draws of missing values, and the sampling that mends a wide model's marginals.
 

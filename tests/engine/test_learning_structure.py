@@ -117,6 +117,14 @@ def test_independent_columns_get_next_to_no_edges(states, rows, missing):
     assert len(edges(mrf.learn(data))) <= 3
 
 
+@pytest.mark.parametrize("points", [3, 5])
+def test_scales_of_more_points_need_a_lower_penalty(points):
+    leanings = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], 5000)
+    answers = np.digitize(leanings, np.quantile(leanings, np.arange(1, points) / points))
+    threshold = np.corrcoef(answers.T)[0, 1] / (points - 1)
+    assert [len(edges(mrf.learn(answers, penalty=times * threshold))) for times in (0.8, 1.25)] == [1, 0]
+
+
 def test_the_penalty_is_a_correlation():
     data = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [600, 150, 100, 150], axis=0)
     correlation = np.corrcoef(data.T)[0, 1]
