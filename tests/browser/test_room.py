@@ -187,7 +187,7 @@ def test_a_class_from_joining_to_csv(browser, tmp_path):
         teach.get_by_role("button", name="Delete the room").click()
         expect(teach.get_by_role("heading", name="Your rooms")).to_be_visible()
         ada.page.get_by_role("button", name="Class’s question").click()
-        expect(ada.page.locator("#room-badge")).to_contain_text("Your room has been deleted.")
+        expect(ada.page.locator("#room-badge")).to_contain_text("your room has been deleted.")
         page.goto(f"{root}/join")
         expect(page.get_by_role("heading", name="Join a room")).to_be_visible()
         teach.get_by_role("button", name="Sign out").click()

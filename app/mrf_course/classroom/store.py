@@ -114,7 +114,7 @@ def find_member(db: sa.Connection, token: str) -> Row:
     member = db.execute(query.where(members.c.token_hash == _hash(token)).with_for_update(of=members)).first()
     if member is None:
         raise RefusedRequest(
-            410, "Your room has been deleted. Or you have joined it again in another browser."
+            410, "Either you have joined again in another browser, or your room has been deleted."
         )
     return member
 
