@@ -7,7 +7,7 @@ from ..model import Variables
 from ..special import logsumexp
 
 MOST_STATES = 1000  # of all the variables; with more, no simple distribution is near enough to a mode
-_DRAWS = 16_000
+_DRAWS = 8000
 _STUCK = 0.25  # of some state's variance, between the chains
 
 

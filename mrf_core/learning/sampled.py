@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._numba.compiling import kernel
 from ..arrays import Floats, Ints, frozen
 from ..model import Model
-from ..model.flat import total_energy
+from ..model.flat import Flat, total_energy
 from ..sampling import GibbsSampler
 from ..special import logsumexp, softmax
 from . import modes
@@ -18,7 +19,7 @@ _BUDGET = 32 * MOST_ENTRIES  # entries × chains
 _CHAINS, _ROUNDS, _SWEEPS, _THINNING = 256, 30, 64, 8
 _REACH = 0.3  # the most by which one step may spread the samples' energies
 _LENGTHS = np.append(0, np.geomspace(1e-4, 1, 60))  # of a step that importance sampling chooses
-_BALANCING_STEPS = 16
+_BALANCING_STEPS = 8
 _ENOUGH = 100  # effective samples
 
 
@@ -44,8 +45,12 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
     if model.variables.state_start[-1] > modes.MOST_STATES:
         return model
     chains = np.concatenate([chains, _starting_rows(data, len(chains), rng)])
-    marginals = modes.chain_marginals(model.variables, np.array([*_runs(model, chains, rng, temperature)]))
-    return _balanced(model, marginals, target, rng, temperature) if modes.are_stuck(marginals) else model
+    for _ in range(2):  # a large change to the modes' weights also moves them
+        runs = np.array([*_runs(model, chains, rng, temperature)])
+        if not modes.are_stuck(marginals := modes.chain_marginals(model.variables, runs)):
+            break
+        model, chains = _balanced(model, marginals, target, rng, temperature), runs[:, -1]
+    return model
 
 
 def sample_from_data(model: Model, data: Completed, chains: int, rng: np.random.Generator) -> Ints:
@@ -82,7 +87,15 @@ def _marginals(model: Model, rows: Ints, shares: Floats) -> Floats:
 
 
 def _energies(model: Model, rows: Ints) -> Floats:
-    return np.array([total_energy(model.flat, row) for row in rows])
+    _fill_energies(model.flat, rows, energies := np.empty(len(rows)))
+    return energies
+
+
+@kernel
+def _fill_energies(flat: Flat, rows: Ints, energies: Floats) -> None:
+    """In one call, since in a browser each call costs more than a row does."""
+    for index in range(len(rows)):
+        energies[index] = total_energy(flat, rows[index])
 
 
 def _with_tables(model: Model, tables: Floats) -> Model:

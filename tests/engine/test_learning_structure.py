@@ -59,17 +59,18 @@ def test_batteries_of_like_questions_keep_their_dependence(scales, items):
     assert theirs > 0.15 and ours > theirs / 2  # pseudo-likelihood alone gives next to none
 
 
-def test_a_mode_that_chains_cannot_leave_gets_the_weight_of_the_data():
+@pytest.mark.parametrize("items", [40, 80])
+def test_a_mode_that_chains_cannot_leave_gets_the_weight_of_the_data(items):
     rng = np.random.default_rng(0)
-    baskets = rng.random((2000, 40)) < np.where(rng.random((2000, 1)) < 0.1, 0.6, 0.02)
+    baskets = rng.random((2000, items)) < np.where(rng.random((2000, 1)) < 0.1, 0.6, 0.02)
     learned = mrf.learn(baskets)
     # The items are alike, so baskets that are uniform at each size make a good importance sample.
-    sizes = rng.integers(41, size=20_000)
-    drawn = (rng.random((sizes.size, 40)).argsort(axis=1) < sizes[:, None]).astype(int)
+    sizes = rng.integers(items + 1, size=20_000)
+    drawn = (rng.random((sizes.size, items)).argsort(axis=1) < sizes[:, None]).astype(int)
     for model in (learned, mrf.fit(learned, baskets)):
         energies = sum(factor.energies[tuple(drawn[:, list(factor.scope)].T)] for factor in model.factors)
-        weights = comb(40, sizes) * np.exp(energies.min() - energies)
-        assert np.average(sizes / 40, weights=weights) == pytest.approx(baskets.mean(), abs=0.02)
+        weights = comb(items, sizes) * np.exp(energies.min() - energies)
+        assert np.average(sizes / items, weights=weights) == pytest.approx(baskets.mean(), abs=0.02)
 
 
 def test_the_votes_tree_is_the_reference(votes):
