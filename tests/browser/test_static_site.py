@@ -323,6 +323,23 @@ def test_a_worker_that_dies_or_sticks_is_replaced_and_the_settings_stay(visit):
     expect(page).to_have_url(re.compile("seed=7"))
 
 
+def test_a_slow_worker_keeps_a_drawing_until_the_reader_gives_it_up(visit):
+    reader = visit()
+    page = reader.page
+    page.clock.install()
+    lab = reader.open_lab("denoising").stroke((0.2, 0.2), (0.6, 0.6))
+    notice, stop = lab.root.locator(".notice"), page.locator("#python button")
+
+    page.workers[-1].evaluate("setTimeout(() => { for (;;); })")
+    lab.root.get_by_role("button", name="Step", exact=True).click()
+    page.clock.run_for(60_000)
+    stop.click()  # the question is dismissed
+    expect(notice).not_to_contain_text("afresh")
+    page.once("dialog", lambda dialog: dialog.accept())
+    stop.click()
+    expect(notice).to_contain_text("The work was stopped")
+
+
 def test_an_own_course_works_offline_after_one_visit_and_is_updated_cleanly(visit, tmp_path):
     lessons, site = write_lessons(tmp_path / "lessons"), tmp_path / "www" / "own course"
     (lessons / "é.md").write_text("# Second\n\n![A box](<a box.svg>) [Back](cold.md)", encoding="utf-8")

@@ -104,22 +104,25 @@ function giveUp(why) {
   onSettled();
 }
 
+// The worker's end takes with it all that no link carries.
+const holdsWork = () => [...memories.values()].some(({ byHand }) => byHand);
+
 // Ticks are counted, not the clock: a sleeping laptop is not a stuck worker.
 setInterval(() => {
   if (!ready || document.hidden) return;
   silence = asked.size || labs.some((lab) => lab.expectsFrame) ? silence + 1 : 0;
   showStatus(silence >= BUSY ? "busy" : "");
-  if (silence >= STUCK * (1 + restarts.length)) restart("Python stopped answering.", true);
+  if (silence >= STUCK * (1 + restarts.length) && !holdsWork()) restart("Python stopped answering.", true);
 }, 1000);
 
 status.querySelector("button").onclick = () => {
+  if (holdsWork() && !confirm("Stop, and lose what you have drawn or uploaded in the labs?")) return;
   restarts = []; // the reader may stop as often as they like
   restart("The work was stopped.");
 };
 
-// The worker ends with the document, and with it all that no link carries.
 addEventListener("beforeunload", (event) => {
-  if ([...memories.values()].some(({ byHand }) => byHand)) event.preventDefault();
+  if (holdsWork()) event.preventDefault();
 });
 
 start();
