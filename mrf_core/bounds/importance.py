@@ -14,8 +14,8 @@ from ..errors import Refusal
 from ..model import Model
 from ..model.flat import total_energy
 from ..model.model import check_model
+from ..model.possible import best_unary, find_possible
 from ..optimize import anneal
-from ..sampling.possible import best_unary, find_possible
 from ..solver import Solver
 from ..variational import mean_field
 from .population import Population, redraw

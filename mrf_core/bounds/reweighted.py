@@ -9,8 +9,8 @@ from ..arrays import Ints, starts
 from ..checks import check_choice, check_count
 from ..model import Labeling, Marginals, Model
 from ..model.model import check_model
+from ..model.possible import best_unary, find_possible
 from ..optimize import icm
-from ..sampling.possible import best_unary, find_possible
 from ..variational import Approximation
 from ..variational.iteration import Converging
 from .passes import Messages, visit

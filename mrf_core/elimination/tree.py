@@ -12,7 +12,7 @@ from ..copying import KeepsReadOnly
 from ..errors import Refusal
 from ..model import FactorArrays, Model
 from ..model.model import check_model
-from .forced import fixed_states
+from ..model.possible import fixed_states
 from .ordering import TooWide
 from .passes import MARGINALS, MINIMA, SUMS, Beliefs, Tables, pass_labels, pass_messages, scratch_for
 from .plan import Plan, plan_for

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Ints
 from ..checks import check_count
 from ..model import Labeling, Model
-from ..sampling.possible import lowest_states
+from ..model.possible import lowest_states
 from ..solver import Solver
 from .networks import Choices
 from .pairs import OTHER_SOLVERS, Unfit

@@ -21,8 +21,8 @@ from ..arrays import Bools, Ints
 from ..elimination.graph import connected_parts
 from ..model import Flat, Incidence, Model
 from ..model.model import check_model
+from ..model.possible import arc_consistent_states, hard_table_sizes, odometer, turn
 from ..slices import SLICE, turns
-from .possible import arc_consistent_states, hard_table_sizes, odometer, turn
 
 _MOST_COMPARED = 1024  # states of a variable, for rule 1
 _BUDGET, _PASSES = 50_000_000, 200  # table entries read, and passes over the tables; then it is unproved

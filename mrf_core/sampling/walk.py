@@ -13,8 +13,8 @@ from ..errors import Refusal
 from ..model import Labeling, Model
 from ..model.flat import total_energy
 from ..model.model import check_model
+from ..model.possible import best_unary, possible_state
 from ..solver import Solver
-from .possible import best_unary, possible_state
 from .sites import Sites, local_energies
 
 Start = Mapping[Any, Any] | ArrayLike | None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, starts
 from ..model import Marginals, Model
-from ..sampling.possible import best_unary, find_possible, hard_table_sizes
+from ..model.possible import best_unary, find_possible, hard_table_sizes
 
 # The most checks that are solved as equations, which takes cubic time: to see that Z > 0 before
 # a run and after one, and to decode.

@@ -10,7 +10,7 @@ from ..checks import as_floats, check_potentials
 from ..errors import Refusal
 from ..model import Marginals, Model
 from ..model.labelled import as_table, by_row_names, column_labels, in_order
-from ..sampling.possible import best_unary, possible_state
+from ..model.possible import best_unary, possible_state
 from . import kernels
 from .iteration import Beliefs, MeanFieldIteration
 

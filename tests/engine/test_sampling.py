@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import mrf_core as mrf
-from mrf_core.sampling import GibbsSampler, MetropolisSampler, chains, possible, zeros_may_trap
+from mrf_core.model import possible
+from mrf_core.sampling import GibbsSampler, MetropolisSampler, chains, zeros_may_trap
 from support.oracle import all_energies, assert_joint, enumerate_model, random_model
 
 both = pytest.mark.parametrize("run", [mrf.gibbs, mrf.metropolis])

@@ -1,4 +1,4 @@
-"""Finding an assignment that meets no hard zero, by constraint propagation and a bounded search."""
+"""The states and assignments that meet no hard zero, by constraint propagation and a bounded search."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ import numpy as np
 from .._numba.compiling import helper, inlined, kernel
 from ..arrays import Bools, Floats, Ints
 from ..errors import Refusal
-from ..model import Flat, Incidence, Model
-from ..model.flat import total_energy
 from ..slices import SLICE, turns
+from .flat import Flat, Incidence, total_energy
+from .model import Model
 
 # The search may read this many table entries, plus an allowance for a few passes over a large model.
 SEARCH_BUDGET = 50_000_000
@@ -38,6 +38,18 @@ def arc_consistent_states(model: Model, sizes: Ints) -> Bools | None:
         if search.counters[_HEAD] == search.counters[_TAIL]:
             break
     return search.live
+
+
+def fixed_states(model: Model) -> Ints:
+    """Each variable's only possible state, by the evidence or by the zeros that it meets, or else −1."""
+    known, tables = model.known_states(), model.factor_arrays.tables
+    if not tables.size or tables.item(tables.argmax()) < np.inf:
+        return known
+    live, state_start = arc_consistent_states(model, hard_table_sizes(model.flat)), model.flat.state_start
+    if live is None:  # Z = 0, whichever states are taken
+        return known.clip(0)
+    options = np.add.reduceat(live, state_start[:-1].astype(np.intp), dtype=np.int64)
+    return np.where((known < 0) & (options <= 1), lowest_states(state_start, np.where(live, 0.0, 1.0)), known)
 
 
 def find_possible(model: Model, preferred: Ints) -> Ints | None:
