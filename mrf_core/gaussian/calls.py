@@ -26,6 +26,8 @@ def _gibbs(
     start: Any = None,
     single_site: bool = True,
 ) -> GaussianSamples:
+    # From elsewhere, the way to a mean that is far from 0 could outlast any burn-in.
+    start = "mean" if start is None else start
     chain = GaussianGibbs(field, temperature=temperature, seed=seed, start=start, burn_in=burn_in)
     return chain.run(sweeps, keep_samples)
 

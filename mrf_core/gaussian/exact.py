@@ -55,7 +55,7 @@ class GaussianExact(Moments, OwnStream):
         self._max_memory = check_positive("max_memory", max_memory)
         self._free = free = Conditional(field, max_memory)
         self.variables = field.variables
-        self.mean = frozen(free.with_evidence(_solve(free, max_memory)))
+        self.mean = frozen(free.with_evidence(solve(free, max_memory)))
 
     @cached_property
     def variance(self) -> Floats:  # type: ignore[override]
@@ -95,7 +95,7 @@ class GaussianExact(Moments, OwnStream):
         return "Exact"
 
 
-def _solve(free: Conditional, max_memory: float) -> Floats:
+def solve(free: Conditional, max_memory: float) -> Floats:
     """Conjugate gradients are quick where the diagonal dominates, and on graphs that fill in badly."""
     matrix = free.matrix
     if not free.dominant or free.free.size <= _SMALL:

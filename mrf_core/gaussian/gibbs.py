@@ -15,6 +15,7 @@ from ..model import Variables
 from ..sampling.walk import seed_for
 from ..solver import Solver
 from .conditional import Conditional
+from .exact import solve
 from .field import GaussianField
 from .matrix import Matrix
 from .moments import Moments
@@ -54,7 +55,7 @@ class GaussianGibbs(Solver):
     field, temperature, seed
         As for `gibbs`.
     start
-        A value for each variable, or "random". By default each starts at hᵢ / Qᵢᵢ.
+        A value for each variable, "random", or "mean" for the exact mean. By default each starts at hᵢ / Qᵢᵢ.
     burn_in
         `sweep` records every sweep after this many.
 
@@ -85,6 +86,8 @@ class GaussianGibbs(Solver):
         self._burn_in = check_count("burn_in", burn_in)
         if isinstance(start, str) and start == "random":
             self._x = self._random.normal(starting_values(self._free, None), 3 * np.sqrt(self._variances))
+        elif isinstance(start, str) and start == "mean":
+            self._x = solve(self._free, MAX_MEMORY)
         else:
             self._x = starting_values(self._free, start)
         self.sweeps = self.recorded = self._position = 0

@@ -48,7 +48,8 @@ def gibbs(
     temperature
         T.
     start
-        A dict of states, an array of state indices, or "random"; by default the best unary states.
+        A dict of states, an array of state indices, or "random"; by default the best unary states,
+        or a `GaussianField`'s mean.
     single_site
         Change one variable at a time even if hard zeros may trap the chain.
 

@@ -150,6 +150,13 @@ def test_propagation_is_right_or_says_that_it_is_not():
     assert outcomes == {(True, False), (False, True)}
 
 
+def test_gibbs_is_as_right_far_from_zero_as_near_it():
+    walk = mrf.GaussianField.on_graph(20, [(i, i + 1) for i in range(19)], weights=10)
+    run, i = mrf.gibbs(walk.given({0: 1013.0, 19: 1015.0}), 20_000), np.arange(20)
+    assert run.mean == pytest.approx(1013 + 2 * i / 19, abs=0.15)
+    assert run.variance == pytest.approx(i * (19 - i) / 190, rel=0.2)  # a Brownian bridge's
+
+
 @pytest.mark.parametrize("kind", [GaussianGibbs, GaussianMeanField, GaussianPropagation])
 def test_steps_sweeps_and_copies_agree(kind):
     field = mrf.GaussianField.on_graph(5, nx.cycle_graph(5).edges, 1, 0.1, range(5)).given({0: 2})
