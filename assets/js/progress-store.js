@@ -14,8 +14,12 @@ const isText = (value) => typeof value === "string" && value.length <= 200;
 const isTexts = (value) => Array.isArray(value) && value.every(isText);
 const isRecord = (value) => Object.getPrototypeOf(value ?? 0) === Object.prototype;
 const isCode = (code) => isRecord(code) && Object.values(code).every((text) => typeof text === "string");
-const isAnswer = (answer) =>
-  isTexts(answer?.response) && OUTCOMES.includes(answer.outcome) && isText(answer.version) && typeof answer.done === "boolean";
+const isTry = (given) => isTexts(given?.response) && isText(given.version);
+const isTries = (tries = []) => Array.isArray(tries) && tries.every(isTry);
+const isAnswer = (answer) => isTry(answer) && OUTCOMES.includes(answer.outcome) && typeof answer.done === "boolean" && isTries(answer.tries);
+
+/** Oldest first, for a room that is joined later. A try is `sent` once a room has been given it. */
+export const triesOf = (answer) => answer?.tries ?? (answer ? [{ response: answer.response, version: answer.version, sent: true }] : []);
 
 /** Throws an Error whose message is for the reader, unless all of `text` is sound. */
 export function parse(text) {

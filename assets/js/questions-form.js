@@ -3,7 +3,7 @@
 
 import { withLinks } from "./addresses.js";
 import { typeset } from "./maths.js";
-import { load, update } from "./progress-store.js";
+import { load, triesOf, update } from "./progress-store.js";
 import { python } from "./python.js";
 import { keepUnchecked, unchecked } from "./unchecked.js";
 
@@ -11,6 +11,7 @@ const COMMITTED = `<p>Noted. Now try it, and come back to see how you did.</p>
   <button type="button" class="reveal">Reveal the answer</button>`;
 const WAITING = "<p>The server did not answer. Your answer is kept, and will be sent when it is back.</p>";
 const NO_NODE = "no node";
+const MOST_TRIES = 50; // that are remembered: the first ones, and the latest
 
 const fields = (form) => form.querySelectorAll("input[name=response]");
 const entered = (form) => [...fields(form)].filter((field) => field.checked || field.type === "text").map((field) => field.value);
@@ -40,18 +41,22 @@ export function savedAnswer(form) {
   return isEmptySet ? { ...answer, response: [NO_NODE] } : answer;
 }
 
-function save({ question, version }, response, outcome, done = false) {
-  update(({ answers }) => answers.set(question, { response, outcome, version, done: done || Boolean(answers.get(question)?.done) }));
+function save({ question, version }, response, outcome, done = false, tries = undefined) {
+  update(({ answers }) => {
+    const before = answers.get(question);
+    answers.set(question, { response, outcome, version, done: done || Boolean(before?.done), tries: tries ?? before?.tries });
+  });
 }
 
 const record = (about, response, { outcome, predict }, held) => save(about, response, held ? "committed" : outcome, predict || outcome === "right");
 
-/** Puts back `earlier`, if there is one. A question once done stays done, under a version that no form has. */
-function withdraw({ question }, earlier) {
+/** Puts back `earlier`, if there is one. Or else `done` and the tries before `end` stay, under a version that no form has. */
+function withdraw({ question }, earlier, end) {
   update(({ answers }) => {
     const answer = answers.get(question);
+    const tries = triesOf(answer).slice(0, end);
     if (earlier) answers.set(question, earlier);
-    else if (answer?.done) answers.set(question, { ...answer, version: "" });
+    else if (answer?.done || tries.length) answers.set(question, { ...answer, version: "", tries });
     else answers.delete(question);
   });
 }
@@ -88,8 +93,8 @@ function fill(form, response) {
 }
 
 /** Empties the form, for another try or another reader. */
-export function startAfresh(form) {
-  withdraw(form.dataset);
+export function startAfresh(form, { sameReader }) {
+  withdraw(form.dataset, null, sameReader ? undefined : 0);
   keepUnchecked(form.dataset);
   form.reset();
   clearVerdict(form);
@@ -115,7 +120,7 @@ async function judge(form, response, { held = false, earlier = null } = {}) {
     show(form, hidden ? "committed" : reply.outcome, hidden ? COMMITTED : withLinks(reply.html));
   }
   if (form.dataset.outcome === "restate") {
-    withdraw(about, earlier);
+    withdraw(about, earlier, -1);
     keepUnchecked(about, response);
   } else record(about, response, reply, held);
   return reply.outcome ?? "restate";
@@ -135,10 +140,10 @@ export async function submit(form, button) {
   if (form.ariaBusy) return;
   if (button?.name) form.reset(); // such a button is the whole answer
   const response = button?.name ? [button.value] : entered(form);
-  const { question: id, choices } = form.dataset;
+  const { question: id, choices, version } = form.dataset;
   const earlier = load().answers.get(id);
   if (response.length) {
-    save(form.dataset, response, "committed");
+    save(form.dataset, response, "committed", false, [...triesOf(earlier).slice(0, MOST_TRIES - 1), { response, version }]);
     keepUnchecked(form.dataset);
     announce(form, "mrf:submitted", { question: id, choices, response });
   }
@@ -191,7 +196,7 @@ export async function restore(form) {
 /** Answers that were still unjudged when the reader left their page. */
 export async function gradeLeftBehind(page) {
   for (const [question, { response, outcome, version, done }] of load().answers) {
-    if (outcome !== "committed" || done || page.getElementById(`q-${question}`)) continue;
+    if (outcome !== "committed" || done || !version || page.getElementById(`q-${question}`)) continue;
     const reply = await ask(page.body, { question, choices: version, response });
     const unchanged = String(load().answers.get(question)?.response) === String(response);
     if (unchanged && ["right", "wrong"].includes(reply?.outcome)) record({ question, version }, response, reply, reply.predict);

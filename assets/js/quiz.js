@@ -52,7 +52,7 @@ class Quiz extends HTMLElement {
 
   #retry(all) {
     if (all && this.#outcomes().includes("right") && !confirm("Clear every answer in this quiz, the right ones too?")) return;
-    this.forms.filter((form) => all || savedAnswer(form)?.outcome !== "right").forEach(startAfresh);
+    for (const form of this.forms) if (all || savedAnswer(form)?.outcome !== "right") startAfresh(form, { sameReader: true });
     this.#turnTo(this.#firstOpen());
   }
 

@@ -3,16 +3,14 @@
 import * as progress from "./progress-store.js";
 import { bringBack, waitingNicknames } from "./put-aside.js";
 import { attempt, onClick, onSubmit } from "./room-calls.js";
-import { askRoom, follow, handOver, isInRoom, isPrivate, join, leave, load, post, watch } from "./room-member.js";
+import { askRoom, follow, handOver, join, leave, load, postUnsent, unsent, watch } from "./room-member.js";
 
 const TAKEN = 409;
 const query = new URLSearchParams(location.search);
 const fields = document.querySelector("#join").elements;
 let invitedTo = query.get("room") ?? "";
 
-/** What this browser answered outside the room. It may be someone else's, so it is sent only on request. */
-const earlierAnswers = (state) =>
-  [...progress.load().answers].filter(([id, { version }]) => version && !isPrivate(id) && !isInRoom(state, id));
+const earlierAnswers = (state) => [...progress.load().answers].filter(([id, answer]) => unsent(state, id, answer).length);
 
 function offerToBringBack(nickname) {
   const onclick = () => {
@@ -63,5 +61,5 @@ onClick("#follow", follow);
 onClick("#leave", leave);
 onClick("#hand-over", handOver);
 onClick("#earlier button", () => {
-  for (const [question, { version, response }] of earlierAnswers(load())) post({ question, choices: version, response });
+  for (const [question, answer] of earlierAnswers(load())) postUnsent(question, answer);
 });

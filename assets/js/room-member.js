@@ -1,5 +1,6 @@
 // This browser's place in a room, and the answers that the server has yet to acknowledge.
 
+import * as progress from "./progress-store.js";
 import { bringBack, putAside, sameName } from "./put-aside.js";
 import { call } from "./room-calls.js";
 import { keep, recall } from "./storage.js";
@@ -14,7 +15,7 @@ let unsaved = null; // stands in for storage that is blocked or full
 let sending = false;
 let retry;
 
-export const isPrivate = (question) => question.startsWith("practice:");
+const isPrivate = (question) => question.startsWith("practice:");
 
 // Plain HTTP on a classroom network has no crypto.randomUUID.
 const randomName = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -40,8 +41,19 @@ export function watch(listener) {
   listener(load());
 }
 
-export const isInRoom = ({ saved, outbox, member }, question) =>
+const isInRoom = ({ saved, outbox, member }, question) =>
   saved.includes(question) || outbox.some(({ token, answer }) => answer.question === question && token === member?.token);
+
+/** The tries at a question that the room lacks. They may be someone else's, so they are sent only on request. */
+export function unsent(state, question, answer) {
+  const tries = answer?.version && !isPrivate(question) ? progress.triesOf(answer) : [];
+  const first = isInRoom(state, question) ? tries.findLastIndex(({ sent }) => sent) + 1 : 0;
+  return tries.slice(first).filter(({ version }) => version === answer.version);
+}
+
+export function postUnsent(question, answer) {
+  for (const { version, response } of unsent(load(), question, answer)) post({ question, choices: version, response });
+}
 
 /** A new nickname in the same room is another student. In another room it may not be, so less is put aside. */
 function passTo({ code, nickname }) {
@@ -104,6 +116,7 @@ export async function follow() {
 /** `where` names the page, since a refusal may come when the student has moved on. */
 export function post({ question, choices, response }, where = "") {
   if (isPrivate(question)) return;
+  progress.update(({ answers }) => Object.assign(answers.get(question)?.tries?.at(-1) ?? {}, { sent: true }));
   update((state) => {
     state.outbox.push({ token: state.member.token, where, answer: { submission: randomName(), question, choices, response } });
     state.notice = "";

@@ -2,7 +2,7 @@
 
 import { watch as watchProgress } from "./progress-store.js";
 import { savedAnswer, startAfresh } from "./questions-form.js";
-import { follow, isInRoom, isPrivate, load, post, send, update, watch } from "./room-member.js";
+import { follow, load, post, postUnsent, send, unsent, update, watch } from "./room-member.js";
 
 const make = (tag, properties, ...children) => {
   const element = Object.assign(document.createElement(tag), properties);
@@ -29,12 +29,12 @@ function drawBadge({ member, outbox, saved, notice }) {
 
 /** An answer from before joining may be this student's, or that of whoever had the device before. */
 function offerEarlierAnswer(form, state) {
-  const { question, choices } = form.dataset;
-  const [offer, wanted] = [form.querySelector(".room-offer"), state.member && !isPrivate(question) && !isInRoom(state, question) && savedAnswer(form)];
+  const { question } = form.dataset;
+  const [offer, wanted] = [form.querySelector(".room-offer"), state.member && unsent(state, question, savedAnswer(form)).length];
   if (!wanted) return offer?.remove();
   if (offer) return;
-  const sendIt = button("Send it to the room", () => post({ question, choices, response: savedAnswer(form).response }));
-  const disown = button("Not mine", () => startAfresh(form));
+  const sendIt = button("Send it to the room", () => postUnsent(question, savedAnswer(form)));
+  const disown = button("Not mine", () => startAfresh(form, { sameReader: false }));
   form.append(make("p", { className: "room-offer" }, "This browser already holds this answer. ", sendIt, " ", disown));
 }
 

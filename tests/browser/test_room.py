@@ -247,6 +247,50 @@ def _sheet(room):
     return {(row["nickname"], row["question"]): (row["latest_answer"], row["attempts"]) for row in rows}
 
 
+def test_a_room_gets_every_try_that_was_made_outside_it(room, phone):
+    page = phone.page
+
+    def answer(*tries):
+        form = phone.open(lesson="cold").locator(f"#q-{NUMBER}")
+        for text, outcome in tries:
+            form.get_by_label("Your answer").clear()
+            _answer_number(page, text)
+            expect(form).to_have_attribute("data-outcome", outcome)
+
+    def send():
+        _join(phone, room.code, "Ada").get_by_role("button", name="Send to the room").click()
+        expect(page.locator("#earlier")).to_be_hidden()
+        expect(phone.open(lesson="cold").locator("#room-badge")).to_contain_text("1 saved")
+        expect(page.locator(".room-offer")).to_have_count(0)
+        (row,) = room.results(room.code)
+        return row["first_answer"], row["latest_answer"], row["attempts"]
+
+    answer(("0.1", "wrong"), ("a lot", "restate"), ("0.2", "wrong"))
+    assert send() == ("0.1", "0.2", "2")
+    answer(("0.3", "wrong"))
+    expect(page.locator("#room-badge")).to_contain_text("1 saved")
+    _leave(phone)
+    answer(("0.9", "right"))
+    assert send() == ("0.1", "0.9", "4")
+
+
+def test_a_quiz_that_was_retried_before_joining_keeps_its_first_answer(room, phone):
+    page = phone.open(lab="quiz")
+    form = page.locator("form:visible")
+    for choice in (0, 1):
+        form.get_by_role("radio").nth(choice).check()
+        form.get_by_role("button", name="Check").click()
+        expect(page.locator(".quiz-tally")).to_contain_text("of 1 answered")
+        if not choice:
+            page.on("dialog", lambda dialog: dialog.accept())
+            page.locator("[data-page]").last.click()
+            page.locator("[data-retry=all]").click()
+    _join(phone, room.code, "Ada").get_by_role("button", name="Send to the room").click()
+    expect(phone.open(page="glossary").locator("#room-badge")).to_contain_text("1 saved")
+    (row,) = room.results(room.code)
+    assert row["attempts"] == "2" and row["first_answer"] != row["latest_answer"]
+
+
 def test_every_answer_reaches_the_room_once(room, phone):
     page, badge = phone.open(lesson="cold"), phone.page.locator("#room-badge")
     _answer_number(page, "0.9")
