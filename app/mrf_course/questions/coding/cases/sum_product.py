@@ -9,6 +9,7 @@ from ..tasks import Cases, Rng, mistake, task
 from .models import Factors, model_of, potentials, shares, tenths
 
 _ECHO = "The message includes what its receiver said. Leave that out, or the evidence is counted twice."
+_DIVIDED = "It divides the whole product by what its receiver said, which fails where that is 0."
 _FAR = list(pairwise(range(14)))  # a chain that no schedule crosses both ways in a few rounds
 _UNSCALED = mistake(
     "The message is not normalised. Divide it by its sum.", {"message / message.sum()": "message"}
@@ -28,6 +29,7 @@ def _code(checks: list[list[int]], ratios: np.ndarray) -> Factors:
 
 
 @mistake(_ECHO, {"np.delete(incoming, to, axis=0)": "incoming"})
+@mistake(_DIVIDED, {"np.delete(incoming, to, axis=0).prod(axis=0)": "incoming.prod(axis=0) / incoming[to]"})
 @mistake("The messages are added. They are potentials, which multiply.", {".prod(": ".sum("})
 @_UNSCALED
 @task(10)
@@ -37,9 +39,11 @@ def variable_message(rng: Rng) -> Cases:
         for to in range(count):
             others = [((0,), row) for row in (np.ones(states), *np.delete(incoming, to, axis=0))]
             yield (incoming, to), mrf.exact(model_of(others)).marginals[0]
+    yield (np.array([[1, 0], [0.3, 0.7]]), 0), np.array([0.3, 0.7])
 
 
 @mistake(_ECHO, {"if axis != to:": "if True:"})
+@mistake(_DIVIDED, {"if axis != to:": "if True:", "(axis=others)": "(axis=others) / incoming[to]"})
 @mistake(
     "The table is read transposed. Axis a belongs to the variable that sent incoming[a].",
     {"    for axis, heard": "    table = table.T\n    for axis, heard"},
@@ -57,6 +61,7 @@ def factor_message(rng: Rng) -> Cases:
             heard = [((axis,), row) for axis, row in enumerate(incoming) if axis != to]
             model = model_of([(range(len(shape)), table), *heard])
             yield (table, incoming, to), mrf.exact(model).marginals[to]
+    yield (np.eye(2), [np.array([1.0, 0]), np.array([0.3, 0.7])], 0), np.array([0.3, 0.7])
 
 
 @mistake(_ECHO, {"variable_message(rows, list(told[v]).index(f))": "rows.prod(0) / rows.prod(0).sum()"})

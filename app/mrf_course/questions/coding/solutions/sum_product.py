@@ -28,6 +28,7 @@ def variable_message(incoming, to):
     """A variable's message to its factor number `to`, summing to 1.
 
     incoming has a row for each of its factors: what that factor told it.
+    An entry may be 0.
     """
     message = np.delete(incoming, to, axis=0).prod(axis=0)
     return message / message.sum()
@@ -37,7 +38,7 @@ def factor_message(table, incoming, to):
     """A factor's message to the variable on axis `to`, summing to 1.
 
     table holds potentials, with an axis for each variable. incoming[a]
-    is what the variable on axis a told the factor.
+    is what the variable on axis a told the factor. An entry may be 0.
     """
     for axis, heard in enumerate(incoming):
         if axis != to:
