@@ -135,9 +135,9 @@ function listenToDrags(lab) {
 
 function upload(lab, picker) {
   const [file] = picker.files;
-  const action = picker.dataset.upload;
+  const { upload: action, confirm: question } = picker.dataset;
   if (file?.size > MAX_UPLOAD) lab.notice.tell(`That file is larger than the limit of ${MAX_UPLOAD / 2 ** 20} MB.`, action);
-  else if (file) {
+  else if (file && (!question || confirm(question))) {
     lab.notice.tell(`Reading ${file.name}…`, action);
     lab.move({ action, arguments: "named" in picker.dataset ? [file.name] : [] }, { source: action, file });
   }

@@ -114,6 +114,15 @@ def test_stereo(reader):
     assert lab.set("compare", False).set("pair", "scene").readout("Bad pixels") == "48.3%"
 
 
+@pytest.mark.parametrize("name", ["segmentation", "denoising"])
+def test_a_second_upload_asks_before_it_replaces_a_drawing(reader, name):
+    first, second = (as_upload(picture_file(np.full((side, side), 255))) for side in (40, 50))
+    lab = reader.open_lab(name).upload(second).upload(first).stroke((0.2, 0.2), (0.6, 0.6))
+    expect(lab.upload(second).root.locator(".credit")).to_contain_text("40 × 40")  # the question is dismissed
+    reader.page.once("dialog", lambda dialog: dialog.accept())
+    expect(lab.upload(second).root.locator(".credit")).to_contain_text("50 × 50")
+
+
 @needs_reference
 def test_every_reference_picture_goes_through_the_upload_control(reader):
     lab = reader.open_lab("segmentation")

@@ -126,7 +126,12 @@ def seed(state: LabState) -> h.Node:
     return h.label(".control.field", title="The same seed gives the same run.")[h.span["Seed"], box]
 
 
-def upload(label: str, action: str, *, accept: str = "", named: bool = False) -> h.Node:
-    """A file picker. The action receives the file's bytes and, if `named`, its name."""
-    picker = h.input(type="file", accept=accept or None, data_upload=action, data_named=named)
+def upload(label: str, action: str, *, accept: str = "", named: bool = False, confirm: str = "") -> h.Node:
+    """A file picker. The action receives the file's bytes and, if `named`, its name.
+
+    `confirm` is a question to ask first, while a file would replace the reader's work.
+    """
+    picker = h.input(
+        type="file", accept=accept or None, data_upload=action, data_named=named, data_confirm=confirm or None
+    )
     return h.label(".button.upload")[label, picker]

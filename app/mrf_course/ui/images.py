@@ -20,8 +20,9 @@ def layer(indices: np.ndarray, palette: Sequence[Sequence[int]]) -> h.Node:
     return h.image(href=f"data:image/png;base64,{encoded}", width="100%", height="100%")
 
 
-def picture_upload(label: str, action: str) -> h.Node:
-    return upload(label, action, accept="image/*,.heic,.heif,.pgm,.ppm")
+def picture_upload(label: str, action: str, *, drawn_on: bool = False) -> h.Node:
+    confirm = "Replace your last upload, and lose what you have drawn on it?" if drawn_on else ""
+    return upload(label, action, accept="image/*,.heic,.heif,.pgm,.ppm", confirm=confirm)
 
 
 def penalty(prior: str, variable: str, truncation: float) -> str:

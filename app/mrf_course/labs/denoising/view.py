@@ -93,6 +93,7 @@ def _controls(state: DenoisingState) -> h.Node:
 
 def _footer(state: DenoisingState) -> h.Node:
     paid = penalty(state.prior_in_use, "x", TRUNCATION)
+    upload_label = "Upload another" if state.picture == UPLOAD else "Upload a picture"
     return [
         h.div[
             ui.maths(rf"E(x \mid y) = \sum (x_i - y_i)^2 + \beta \sum {paid}"),
@@ -100,7 +101,7 @@ def _footer(state: DenoisingState) -> h.Node:
         ],
         ui.buttons(
             state.picture in state.drawn and ui.button("Erase my drawing", "erase"),
-            picture_upload("Upload another" if state.picture == UPLOAD else "Upload a picture", "upload"),
+            picture_upload(upload_label, "upload", drawn_on=UPLOAD in state.drawn),
             ui.button("Learn β", "learn_beta", title="Fit the prior to the original picture."),
             ui.button("Download the result", "download"),
         ),

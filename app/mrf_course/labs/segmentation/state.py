@@ -86,6 +86,10 @@ class SegmentationState(LabState):
         )
 
     @property
+    def has_marked_upload(self) -> bool:
+        return self.uploaded is not None and bool((self._scribbles[UPLOAD] != imaging.UNMARKED).any())
+
+    @property
     def can_undo(self) -> bool:
         return any(picture == self.picture for picture, _ in self._history)
 

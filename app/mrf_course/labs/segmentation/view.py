@@ -158,7 +158,7 @@ def _footer(state: SegmentationState) -> h.Node:
     return [
         ui.credit(state.caption),
         ui.buttons(
-            picture_upload("Upload a photograph", "upload"),
+            picture_upload("Upload a photograph", "upload", drawn_on=state.has_marked_upload),
             ui.button(
                 "Download the mask", "download", disabled=state.labels is None, title=f"A PNG of {size}"
             ),
