@@ -61,7 +61,7 @@ def marginal(factors, query, evidence):
 
 
 def variable_message(incoming, to):
-    message = np.exp(np.log(incoming).sum(0) - np.log(incoming[to]))
+    message = math.prod((row for f, row in enumerate(incoming) if f != to), start=np.ones(len(incoming[to])))
     return message / sum(message)
 
 
