@@ -67,9 +67,11 @@ class NumberQuestion(Question):
             if _within(value, mistake.value, mistake.tolerance):
                 return Verdict("wrong", mistake.why)
         in_percent = self._is_percentage or 0 < answer <= 1 < value
-        if in_percent and "%" not in typed and _within(value / 100, answer, tolerance):
+        # A slip of unit is pointed out for wrong guesses too, or the prompt would give the answer away.
+        is_vast = self._is_percentage and abs(value) > max(1, 2 * abs(answer))
+        if "%" not in typed and (is_vast or (in_percent and _within(value / 100, answer, tolerance))):
             raise Refusal("If that is a percentage, add the % sign and send it again.")
-        if abs(answer) > 1 and "%" in typed and _within(value * 100, answer, tolerance):
+        if abs(answer) > 1 and "%" in typed and not self._is_percentage:
             raise Refusal("Type the number without the % sign, and send it again.")
         if _within(-value, answer, tolerance):
             hint = "The size is right. Check the sign."
