@@ -1,9 +1,9 @@
 // The page on which a student joins or leaves a room.
 
 import * as progress from "./progress-store.js";
-import { bringBack, waitingNicknames } from "./put-aside.js";
+import { waitingNicknames } from "./put-aside.js";
 import { attempt, onClick, onSubmit } from "./room-calls.js";
-import { askRoom, follow, handOver, join, leave, load, postUnsent, unsent, watch } from "./room-member.js";
+import { askRoom, follow, handOver, join, leave, load, postUnsent, takeBack, unsent, watch } from "./room-member.js";
 
 const TAKEN = 409;
 const query = new URLSearchParams(location.search);
@@ -13,12 +13,13 @@ let invitedTo = query.get("room") ?? "";
 const earlierAnswers = (state) => [...progress.load().answers].filter(([id, answer]) => unsent(state, id, answer).length);
 
 function offerToBringBack(nickname) {
-  const onclick = () => {
-    bringBack(nickname);
-    dispatchEvent(new Event("mrf:room"));
+  const bring = () => {
+    const { member } = load();
+    if (member && !confirm(`Hand this device to ${nickname}? ${member.nickname} leaves the room, and needs the return code ${member.return_code} to join again.`)) return;
+    takeBack(nickname);
     document.querySelector("#trouble").textContent = `The work of ${nickname} is back. A room gets their new answers only once they join it again.`;
   };
-  return Object.assign(document.createElement("button"), { type: "button", textContent: nickname, onclick });
+  return Object.assign(document.createElement("button"), { type: "button", textContent: nickname, onclick: () => attempt(bring) });
 }
 
 watch((state) => {

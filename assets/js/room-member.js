@@ -1,7 +1,7 @@
 // This browser's place in a room, and the answers that the server has yet to acknowledge.
 
 import * as progress from "./progress-store.js";
-import { bringBack, putAside, sameName } from "./put-aside.js";
+import { bringBack, putAside, sameName, waitingNicknames } from "./put-aside.js";
 import { call } from "./room-calls.js";
 import { keep, recall } from "./storage.js";
 
@@ -59,7 +59,8 @@ export function postUnsent(question, answer) {
 function passTo({ code, nickname }) {
   const state = load();
   const last = state.member ?? state.former;
-  if (last && !sameName(last.nickname, nickname)) putAside(last.nickname, last.code === code ? null : (id) => isInRoom(state, id));
+  const isAnother = !last?.code || last.code === code || waitingNicknames().some((each) => sameName(each, nickname));
+  if (last && !sameName(last.nickname, nickname)) putAside(last.nickname, isAnother ? null : (id) => isInRoom(state, id));
   bringBack(nickname);
 }
 
@@ -85,6 +86,13 @@ export function handOver() {
     for (const seat in state.tokens) if (state.tokens[seat] === state.member.token) delete state.tokens[seat];
     Object.assign(state, { member: null, saved: [], notice: "" });
   });
+}
+
+/** Brings back a student's work without joining, in place of the last student's. */
+export function takeBack(nickname) {
+  if (load().member) handOver();
+  passTo({ code: null, nickname });
+  update((state) => Object.assign(state, { former: { nickname }, saved: [] }));
 }
 
 /** Leaves the room, and throws, if it has been deleted. */

@@ -426,6 +426,18 @@ def test_students_who_share_a_device_each_keep_their_own_work(room, phone):
     assert work() == made["__proto__"][1]
     expect(page.locator("#put-aside button")).to_have_text(["Ada"])
 
+    # Neither hands the device over now, and their work still stays apart.
+    page.get_by_role("button", name="Ada").click()
+    assert work() == made["Ada"][1]
+    _join(phone, room.code, "__proto__").get_by_label("Return code").fill(made["__proto__"][0])
+    page.keyboard.press("Enter")
+    expect(page.locator("#joined")).to_be_visible()
+    assert work() == made["__proto__"][1]
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Ada").click()
+    expect(page.locator("#joining")).to_be_visible()
+    assert work() == made["Ada"][1]
+
 
 def test_a_student_whose_storage_is_gone_gets_back_in(room, phone, laptop):
     def come_back(return_code):
