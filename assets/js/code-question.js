@@ -67,7 +67,7 @@ class CodeQuestion extends HTMLElement {
     this.querySelector(".editor").scrollLeft = 0;
   }
 
-  /** What Start again took away, the latest first. It outlasts a reload. */
+  /** What Start again took away, the latest first. */
   get #discarded() {
     return (unchecked({ question: this.question, version: "discarded" }) ?? []).filter((each) => each !== this.editor.area.value);
   }

@@ -35,6 +35,7 @@ def test_the_editor_works_by_keyboard_and_its_code_travels_with_progress(new_rea
     expect(area).to_have_value(typed)
     page.locator("#q-code-icm").get_by_role("button", name="Start again").dblclick()
     page.keyboard.type("# a new try")
+    page.evaluate("sessionStorage.clear()")  # as closing the tab does
     page.reload()
     second_try = area.input_value()
     page.locator("#q-code-icm").get_by_role("button", name="Start again").click()
