@@ -96,6 +96,7 @@ def read_csv(
             )
         columns[name] = cells
     columns.pop("", None)  # pandas and R save the rows' numbers first, with no name
+    _check_ticks(columns, lines[kept])
     _check_ends(columns, texts, lines[kept], start)
     _check_joins(header, answers, codes, lines)
     return columns
@@ -213,6 +214,15 @@ def _respelt(column: Ints, answers: list[str | None], match_case: bool, delimite
         commonest = {_folded(text): text for at in np.argsort(counts).tolist() if (text := found[at])}
         found = [text and commonest[_folded(text)] for text in found]
     return np.array(found, object)[places].tolist()
+
+
+def _check_ticks(columns: dict[str, list[Any]], lines: Ints) -> None:
+    skips = np.flatnonzero(np.diff(lines) > 1)
+    if skips.size and all(None in cells and len(set(cells)) <= 2 for cells in columns.values()):
+        raise Refusal(
+            f"Line {lines[skips[0]] + 1:,} is empty, in a table of nothing but ticks. If it is a person who "
+            "ticked nothing, add a column that numbers the people. If not, delete the empty lines."
+        )
 
 
 def _check_joins(header: list[str], answers: list[str | None], codes: Ints, lines: Ints) -> None:

@@ -194,3 +194,11 @@ def test_the_headings_of_a_qualtrics_export_are_no_answers(people):
     headings = 'Q1,Q2\nTea?,Milk?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
     with pytest.raises(mrf.Refusal, match="Lines 2 and 3"):
         mrf.read_csv(io.StringIO(headings + "".join(f"{i % 5},{i % 7}\n" for i in range(people))))
+
+
+def test_a_person_who_ticked_nothing_is_not_taken_for_an_empty_row():
+    rows = 5 * ["x,", ",x", "x,x", ","]
+    with pytest.raises(mrf.Refusal, match=r"Line 5 is empty.*ticked nothing"):
+        mrf.read_csv(io.StringIO("\n".join(["tea,milk", *rows])))
+    numbered = "\n".join(["id,tea,milk", *(f"{i},{row}" for i, row in enumerate(rows))])
+    assert mrf.read_csv(io.StringIO(numbered))["tea"] == 5 * ["x", None, "x", None]
