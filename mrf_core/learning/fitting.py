@@ -37,6 +37,7 @@ from .training import Trainer
 _SELDOM = 0.2  # of the rows; a variable that fewer show is nearly hidden
 _ROUGH = 1e-3  # the gap at which missing values are drawn again
 _L2, _TOLERANCE = 1e-7, 1e-5  # the defaults, unless a table entry is rare
+_SCARCITY = 100  # the prior precision of an energy, if there are as many of them as cells of data
 _RARE = 1e-3  # of the rows
 _PATIENCE = 200  # steps, after which rare entries no longer hold up a fit
 
@@ -85,6 +86,7 @@ def fit(
         and `graph_of` leaves them out.
     l2
         The penalty on Σθ²/2. The faint default, 1e-7, keeps states that never occur at a finite energy.
+        Where "auto" mends by sampling, it is at least 100 × table entries / (rows² × variables).
     weights
         One for each row; by default they are equal.
     temperature
@@ -240,7 +242,11 @@ class Fitter(Trainer):
             )
         else:
             self._prepare_pseudo_likelihood(len(rows))
-            may_be_blind = method == "auto" and np.isinf(tables.blank.tables).any() and (model.ties < 0).all()
+            stands_in = method == "auto" and (model.ties < 0).all()
+            if stands_in and l2 is None and not l1:
+                # With few rows for its entries, it would fit them by deep modes that are far from any row.
+                self._l2 = max(_L2, _SCARCITY * self.parameters.size / rows.size / len(rows))
+            may_be_blind = stands_in and np.isinf(tables.blank.tables).any()
             if may_be_blind and (blind := pinned(tables.model(self.parameters), self._completed)).size:
                 raise Refusal(
                     f"The model is too wide for the likelihood, and in every row its hard zeros fix variable "

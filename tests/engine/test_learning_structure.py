@@ -73,6 +73,16 @@ def test_a_mode_that_chains_cannot_leave_gets_the_weight_of_the_data(items):
         assert np.average(sizes / items, weights=weights) == pytest.approx(baskets.mean(), abs=0.02)
 
 
+@pytest.mark.parametrize(("people", "questions"), [(300, 30), (100, 40)])
+def test_a_refit_to_few_rows_keeps_their_marginals(people, questions):
+    rng = np.random.default_rng(10)
+    leanings = rng.normal(size=(people, 1)) + rng.normal(size=(people, questions))
+    answers = np.digitize(leanings + rng.normal(0, 0.4, questions), [-1.5, -0.5, 0.5, 1.5])
+    refitted = mrf.fit(mrf.learn(answers), answers)
+    marginals = mrf.gibbs(refitted, 50_000).marginals.array
+    assert marginals == pytest.approx(np.eye(5)[answers].mean(axis=0), abs=0.05)
+
+
 def test_the_votes_tree_is_the_reference(votes):
     tree = mrf.learn(votes[0], "tree")
     assert edges(tree) == {tuple(map(int, edge.split("-"))) for edge in VOTES_TREE.split()}
