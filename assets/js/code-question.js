@@ -77,10 +77,11 @@ class CodeQuestion extends HTMLElement {
   }
 
   #keep() {
-    const { value } = this.editor.area;
+    const { value, defaultValue } = this.editor.area;
     this.#offerBack();
     noteEdit(this.form);
-    update(({ code }) => code.set(this.question, value));
+    // The starter is no draft, and an import must not put it in place of one.
+    update(({ code }) => (value === defaultValue ? code.delete(this.question) : code.set(this.question, value)));
   }
 
   #recall() {

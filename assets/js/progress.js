@@ -3,7 +3,7 @@
 import { setOwnWork } from "./own-work.js";
 import { onPage } from "./page.js";
 import { isSaved, load, merge, parse, serialize, update, watch } from "./progress-store.js";
-import { forgetPutAside } from "./put-aside.js";
+import { forgetPutAside, waitingNicknames } from "./put-aside.js";
 import { download } from "./replies.js";
 import { forgetUnchecked } from "./unchecked.js";
 
@@ -15,7 +15,7 @@ const TOOLS = `
     <label class="button upload">Import a file<input type="file" accept=".json,application/json"></label>
     <button type="button" name="clear">Clear…</button>
   </div>
-  <p class="confirm" hidden>Erase every answer in this browser, and what you made in the labs? This cannot be undone.
+  <p class="confirm" hidden>Erase every answer in this browser, and what you made in the labs? <span></span> This cannot be undone.
     <button type="button" name="erase">Erase</button> <button type="button" name="keep">Keep</button></p>
   <p role="status"></p>
   <table><thead><tr><th scope="col">Lesson</th><th scope="col">Questions done</th></tr></thead><tbody></tbody></table>`;
@@ -77,6 +77,8 @@ function showTools(tools, signal) {
     tools.querySelector("[role=status]").textContent = message + blocked;
   };
   const ask = (asking) => {
+    const others = waitingNicknames().join(", ");
+    tools.querySelector(".confirm span").textContent = others && `The work that is put aside for ${others} goes too.`;
     tools.querySelector(".confirm").hidden = !asking;
     tools.querySelector(asking ? "[name=keep]" : "[name=clear]").focus();
   };

@@ -16,10 +16,10 @@ export function listenToQuestions(root, signal) {
   });
   on("input", "form.question input", ({ target }) => noteEdit(target.form));
   on("click", "form.question .reveal", ({ target }) => reveal(target.form));
-  // One try is one try in every tab, and another tab may give it back.
+  // One try is one try in every tab. Another tab may give it back, or put its answers aside for the next student.
   const followOtherTabs = () => {
     forms(":not([aria-busy]):has(.question-submit:not([hidden]))").filter(allowsOneTry).forEach(restore);
-    for (const form of forms(":has(.question-submit[hidden])").filter((each) => !savedAnswer(each))) {
+    for (const form of forms(":is(:has(.question-submit[hidden]), [data-outcome=right], [data-outcome=wrong]):not([data-kind=code])").filter((each) => !savedAnswer(each))) {
       form.reset();
       clearVerdict(form);
     }

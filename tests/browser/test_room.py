@@ -439,6 +439,17 @@ def test_students_who_share_a_device_each_keep_their_own_work(room, phone):
     assert work() == made["Ada"][1]
 
 
+def test_another_tab_follows_a_handover_and_clearing_names_whose_work_goes(room, phone):
+    expect(_join(phone, room.code, "Ada").locator("#joined")).to_be_visible()
+    (other := phone.context.new_page()).goto(f"{phone.url}?lesson=cold")
+    _answer_number(other, "0.9")
+    expect(other.locator(f"#q-{NUMBER}")).to_have_attribute("data-outcome", "right")
+    _leave(phone, "Hand this device")
+    expect(other.get_by_label("Your answer")).to_have_value("")
+    phone.open(page="progress").get_by_role("button", name="Clear…").click()
+    expect(phone.page.locator(".confirm")).to_contain_text("put aside for Ada goes too")
+
+
 def test_a_student_whose_storage_is_gone_gets_back_in(room, phone, laptop):
     def come_back(return_code):
         page.evaluate("localStorage.clear()")
