@@ -5,7 +5,7 @@ import numpy as np
 from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints, frozen
 from ..copying import KeepsReadOnly
-from ..model import FactorArrays, Variables
+from ..model import FactorArrays, Model, Variables
 
 
 class Centring(KeepsReadOnly):
@@ -29,6 +29,37 @@ class Centring(KeepsReadOnly):
         """By the centred coordinates, in place of that by the energies."""
         _shift(factors, *self._arrays, gradient, True)
         return gradient
+
+
+def recentred(model: Model, frequencies: Floats) -> Model:
+    """The same distribution, with each pair's mean effect on a variable moved to the variable's own table.
+
+    Solvers start from those tables. Ones that only make up for the pairs would send them to the rare states.
+    """
+    factors = model.factor_arrays
+    unary = np.flatnonzero(np.diff(factors.scope_start) == 1)
+    own_table, tables = np.full(len(model.variables), -1, np.int64), factors.tables.copy()
+    own_table[factors.scope_variables[factors.scope_start[unary]]] = factors.table_start[unary]
+    _move_means(factors, model.variables.state_start, frequencies, own_table, tables)
+    return model.with_factors(factors._replace(tables=frozen(tables)))
+
+
+@kernel
+def _move_means(
+    factors: FactorArrays, state_start: Ints, means: Floats, own_table: Ints, tables: Floats
+) -> None:
+    for factor in range(factors.weights.size):
+        first, start = factors.scope_start[factor], factors.table_start[factor]
+        for axis in range(2 if factors.scope_start[factor + 1] - first == 2 else 0):
+            i, j = factors.scope_variables[first + axis], factors.scope_variables[first + 1 - axis]
+            states, others = state_start[i + 1] - state_start[i], state_start[j + 1] - state_start[j]
+            for a in range(states if own_table[i] >= 0 else 0):
+                row, stride, mean = start + a * (1 if axis else others), states if axis else 1, 0.0
+                for b in range(others):
+                    mean += tables[row + b * stride] * means[state_start[j] + b]
+                if mean < np.inf:
+                    _subtract(tables, row, stride, others, mean)
+                    tables[own_table[i] + a] += mean
 
 
 @kernel(fastmath={"reassoc"})

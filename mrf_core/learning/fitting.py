@@ -24,7 +24,7 @@ from ..model import Model
 from ..model.labelled import along_rows
 from ..model.model import check_model
 from ..model.variables import listed
-from .centring import Centring
+from .centring import Centring, recentred
 from .data import MISSING, as_states, hidden_indices
 from .likelihood import observed_rows
 from .pseudo import DRAWN_CELLS, Completed, frequencies, is_dense, pinned, pseudo_loss
@@ -151,10 +151,13 @@ def fit(
             f"The fit has not converged after {max_steps:,} steps: its gradient is still {fitter.gap:.2g}. "
             "Raise max_steps or tolerance, or strengthen the l2 penalty."
         )
-    is_stand_in = method == "auto" and fitter.method == "pseudo-likelihood"
-    if is_stand_in and not (l1 or l2) and (model.ties < 0).all():
-        return matched(best[1], fitter._completed, fitter._rng, temperature)
-    return best[1]
+    fitted = best[1]
+    if (model.ties >= 0).any():
+        return fitted
+    if method == "auto" and fitter.method == "pseudo-likelihood" and not (l1 or l2):
+        fitted = matched(fitted, fitter._completed, fitter._rng, temperature)
+    fitted = recentred(fitted, frequencies(model.variables, *fitter._data[:2], 1e-9))
+    return fitter._tables.pruned(fitted) if l1 else fitted
 
 
 class Fitter(Trainer):

@@ -7,16 +7,17 @@ import numpy as np
 from ..arrays import Floats, Ints, frozen, spans
 from ..elimination import TooWide, exact
 from ..model import FactorArrays, Model, Variables
-from .centring import Centring
+from .centring import Centring, recentred
 from .data import MISSING, distinct_rows
 from .masked import QUICK_MEMORY, with_masked_edges
 from .pseudo import Completed, count_draws, frequencies
 from .quasi_newton import QuasiNewton
-from .sampled import matched
+from .sampled import MOST_ENTRIES, matched, sample_from_data
 
 _MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
 _MOST_COPIES = 4  # of a row with gaps
 _RELIEF = 0.4  # the strength, in penalties, at which an edge's second penalty is half of its first
+_CHAINS, _TIPPED = 256, 0.15  # the second in standard deviations
 _PILOT = 0.25  # the tolerance of the first fit, which only sets the second's penalties
 
 
@@ -83,7 +84,22 @@ class GroupLasso:
         """`model`, with what likelihood can mend: the marginals, and any of `pairs` that were masked."""
         model = self._calibrated(self.model())
         whole = with_masked_edges(model, pairs, self._data, self._rows, penalty, self._rng)
-        return model if whole is model else self._calibrated(whole)
+        if whole is not model:
+            whole = self._calibrated(whole)
+            # New edges among rare states can tip a model into a mode that sampling does not mend.
+            if (
+                whole.factor_arrays.tables.size > MOST_ENTRIES
+                or self._drift(whole) < self._drift(model) + _TIPPED
+            ):
+                model = whole
+        return recentred(model, np.exp(-self._independent))
+
+    def _drift(self, model: Model) -> float:
+        """How far chains that start at the data's rows move any state's frequency, in standard deviations."""
+        rows = sample_from_data(model, self._data, _CHAINS, np.random.default_rng(0))
+        sampled = frequencies(self._variables, rows, np.ones(len(rows)), 0)
+        target = np.exp(-self._independent)
+        return float((abs(sampled - target) / np.sqrt(target * (1 - target) + 1 / _CHAINS)).max())
 
     def _calibrated(self, model: Model) -> Model:
         """`model`, with each variable's own table refitted by likelihood; `matched`, if `exact` is slow."""

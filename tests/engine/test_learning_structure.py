@@ -83,6 +83,16 @@ def test_a_refit_to_few_rows_keeps_their_marginals(people, questions):
     assert marginals == pytest.approx(np.eye(5)[answers].mean(axis=0), abs=0.05)
 
 
+@pytest.mark.parametrize(("rows", "items", "seed"), [(20_000, 30, 0), (10_000, 60, 2)])
+def test_solvers_find_rare_ticks_rare_in_a_learned_model(rows, items, seed):
+    rng = np.random.default_rng(seed)
+    chances = 1 / (1 + np.exp(5.5 - 1.5 * rng.normal(size=(rows, 1))))
+    ticks = rng.random((rows, items)) < chances
+    model = mrf.learn(ticks)
+    for answer in (mrf.gibbs(model, 10_000), mrf.belief_propagation(model), mrf.mean_field(model)):
+        assert answer.marginals.array[:, 1] == pytest.approx(ticks.mean(axis=0), abs=0.01)
+
+
 def test_the_votes_tree_is_the_reference(votes):
     tree = mrf.learn(votes[0], "tree")
     assert edges(tree) == {tuple(map(int, edge.split("-"))) for edge in VOTES_TREE.split()}
