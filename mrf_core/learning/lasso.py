@@ -12,12 +12,13 @@ from .data import MISSING, distinct_rows
 from .masked import QUICK_MEMORY, with_masked_edges
 from .pseudo import Completed, count_draws, frequencies
 from .quasi_newton import QuasiNewton
-from .sampled import MOST_ENTRIES, matched, sample_from_data
+from .sampled import MOST_ENTRIES, matched, row_marginals, sample_from_data, with_tables
 
-_MOST_STEPS, _MOST_CALIBRATIONS = 1000, 50
+_MOST_STEPS, _MOST_CALIBRATIONS = 1000, 200
 _MOST_COPIES = 4  # of a row with gaps
 _RELIEF = 0.4  # the strength, in penalties, at which an edge's second penalty is half of its first
 _CHAINS, _TIPPED = 256, 0.15  # the second in standard deviations
+_OVERSTATED = 1.15  # times the dependence in the data
 _PILOT = 0.25  # the tolerance of the first fit, which only sets the second's penalties
 
 
@@ -103,28 +104,39 @@ class GroupLasso:
 
     def _calibrated(self, model: Model) -> Model:
         """`model`, with each variable's own table refitted by likelihood; `matched`, if `exact` is slow."""
-        data = self._data
-        factors, count = model.factor_arrays, self._independent.size
+        data, factors, count = self._data, model.factor_arrays, self._independent.size
         if factors.tables.size == count:
             return model
-        target = frequencies(self._variables, data.rows, data.shares, self._ridge)
+        try:
+            model = self._refitted(model, frequencies(self._variables, data.rows, data.shares, self._ridge))
+        except TooWide:
+            return matched(model, data, self._rng)
+        # The penalty can only weaken the pairs. If they are too strong, a mode far from any row holds them.
+        seen = row_marginals(model, data.rows, data.shares)
+        apart = with_tables(model, np.pad(self._independent, (0, seen.size - count)))
+        ours, chance = (exact(each, 1, QUICK_MEMORY).factor_marginals for each in (model, apart))
+        dependence = (seen - chance) / chance
+        if (ours - chance) @ dependence > _OVERSTATED * (seen - chance) @ dependence:
+            return self._refitted(apart, (seen + self._ridge * chance) / (1 + self._ridge))
+        return model
+
+    def _refitted(self, model: Model, target: Floats) -> Model:
+        """By likelihood, in as many of the first table entries as `target` has marginals for."""
+        tables, count = model.factor_arrays.tables, target.size
 
         def shifted(shift: Floats) -> Model:
-            tables = factors.tables + np.pad(shift, (0, factors.tables.size - count))
-            return model.with_factors(factors._replace(tables=frozen(tables)))
+            return with_tables(model, tables + np.pad(shift, (0, tables.size - count)))
 
         def loss(shift: Floats) -> tuple[float, Floats, Floats]:
             answer = exact(shifted(shift), 1, QUICK_MEMORY)
-            return answer.log_z + float(target @ shift), target - answer.marginals.flat, target
+            marginals = answer.factor_marginals if count == tables.size else answer.marginals.flat
+            return answer.log_z + float(target @ shift), target - marginals, target
 
-        try:
-            descent = QuasiNewton(loss, shift := np.zeros(count), np.zeros(count))
-            for _ in range(_MOST_CALIBRATIONS):
-                if (abs(descent.gradient) <= self._tolerance * self._chance * np.sqrt(target)).all():
-                    break
-                descent.step()
-        except TooWide:
-            return matched(model, data, self._rng)
+        descent = QuasiNewton(loss, shift := np.zeros(count), np.zeros(count))
+        for _ in range(_MOST_CALIBRATIONS):
+            if (abs(descent.gradient) <= self._tolerance * self._chance * np.sqrt(target)).all():
+                break
+            descent.step()
         return shifted(shift)
 
     def _descend(self, point: Floats, thresholds: Floats, tolerance: float) -> Floats:

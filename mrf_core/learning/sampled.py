@@ -31,17 +31,17 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
     """
     if not 0 < model.factor_arrays.tables.size <= MOST_ENTRIES:
         return model
-    target = _marginals(model, data.rows, data.shares)
+    target = row_marginals(model, data.rows, data.shares)
     chains = _starting_rows(data, min(_CHAINS, _BUDGET // target.size), rng)
     tables = [model.factor_arrays.tables]
     for _ in range(_ROUNDS):
-        runs = _thinned(_runs(_with_tables(model, tables[-1]), chains, rng, temperature))
+        runs = _thinned(_runs(with_tables(model, tables[-1]), chains, rng, temperature))
         chains, samples = runs[:, -1], np.concatenate(runs)
         direction, slope = _ascent(model, samples, np.full(len(samples), 1 / len(samples)), target)
         # Along any direction, the likelihood's curvature is the variance of the energy.
-        spread = np.std(_energies(_with_tables(model, direction), samples)) + 1e-9
+        spread = np.std(_energies(with_tables(model, direction), samples)) + 1e-9
         tables.append(tables[-1] + temperature * min(slope / spread**2 / 2, _REACH / spread, 1) * direction)
-    model = _with_tables(model, np.mean(tables[_ROUNDS // 2 :], axis=0))
+    model = with_tables(model, np.mean(tables[_ROUNDS // 2 :], axis=0))
     if model.variables.state_start[-1] > modes.MOST_STATES:
         return model
     chains = np.concatenate([chains, _starting_rows(data, len(chains), rng)])
@@ -69,20 +69,20 @@ def _balanced(
         return model
     for _ in range(_BALANCING_STEPS):
         direction, _ = _ascent(model, rows, softmax(logs), target)
-        moved = logs - _LENGTHS[:, None] * _energies(_with_tables(model, direction), rows)
+        moved = logs - _LENGTHS[:, None] * _energies(with_tables(model, direction), rows)
         best = (logsumexp(moved, axis=1) + _LENGTHS * (direction @ target)).argmin()  # −log-likelihood
         logs, tables = moved[best], tables + temperature * _LENGTHS[best] * direction
-    return _with_tables(model, tables) if modes.effective_size(softmax(logs)) > _ENOUGH else model
+    return with_tables(model, tables) if modes.effective_size(softmax(logs)) > _ENOUGH else model
 
 
 def _ascent(model: Model, samples: Ints, shares: Floats, target: Floats) -> tuple[Floats, float]:
     """A direction for the tables, and the likelihood's slope along it."""
-    sampled = _marginals(model, samples, shares)
+    sampled = row_marginals(model, samples, shares)
     direction = (sampled - target) / (np.maximum(sampled, target) + 1 / len(samples))
     return direction, float((sampled - target) @ direction)
 
 
-def _marginals(model: Model, rows: Ints, shares: Floats) -> Floats:
+def row_marginals(model: Model, rows: Ints, shares: Floats) -> Floats:
     return count_entries(model.factor_arrays, model.variables, rows, shares, np.arange(len(rows)))
 
 
@@ -98,7 +98,7 @@ def _fill_energies(flat: Flat, rows: Ints, energies: Floats) -> None:
         energies[index] = total_energy(flat, rows[index])
 
 
-def _with_tables(model: Model, tables: Floats) -> Model:
+def with_tables(model: Model, tables: Floats) -> Model:
     return model.with_factors(model.factor_arrays._replace(tables=frozen(tables)))
 
 

@@ -93,6 +93,14 @@ def test_solvers_find_rare_ticks_rare_in_a_learned_model(rows, items, seed):
         assert answer.marginals.array[:, 1] == pytest.approx(ticks.mean(axis=0), abs=0.01)
 
 
+@pytest.mark.parametrize(("rows", "flags", "threshold"), [(20_000, 12, 2.7), (2000, 15, 1.7)])
+def test_the_dependence_of_rare_flags_is_not_overstated(rows, flags, threshold):
+    rng = np.random.default_rng(1)
+    raised = 0.8 * rng.normal(size=(rows, 1)) + rng.normal(size=(rows, flags)) > threshold
+    given_first = mrf.exact(mrf.learn(raised.astype(int)).given({0: 1})).marginals.array[:, 1]
+    assert given_first == pytest.approx(raised[raised[:, 0]].mean(axis=0), abs=0.05)
+
+
 def test_the_votes_tree_is_the_reference(votes):
     tree = mrf.learn(votes[0], "tree")
     assert edges(tree) == {tuple(map(int, edge.split("-"))) for edge in VOTES_TREE.split()}
