@@ -15,7 +15,7 @@ const TOOLS = `
     <label class="button upload">Import a file<input type="file" accept=".json,application/json"></label>
     <button type="button" name="clear">Clear…</button>
   </div>
-  <p class="confirm" hidden>Erase every answer in this browser, and what you made in the labs? <span></span> This cannot be undone.
+  <p class="confirm" hidden>Erase every answer and all your code in this browser, and what you made in the labs? <span></span> This cannot be undone.
     <button type="button" name="erase">Erase</button> <button type="button" name="keep">Keep</button></p>
   <p role="status"></p>
   <table><thead><tr><th scope="col">Lesson</th><th scope="col">Questions done</th></tr></thead><tbody></tbody></table>`;

@@ -133,6 +133,18 @@ def test_each_kind_of_answer_is_graded_on_the_server(instructor, code, member):
     ]
 
 
+def test_every_check_of_code_is_an_attempt(tmp_path):
+    question = "id: q\nprompt: Write it.\ntask: elimination/multiply\nexplanation: So."
+    (lessons := tmp_path / "lessons").mkdir()
+    (lessons / "code.md").write_text(f"# Code\n\n```question\n{question}\n```")
+    with serving_rooms(tmp_path / "rooms.sqlite", lessons) as server:
+        instructor, ada = Instructor(server), Student(server)
+        ada.join(code := instructor.open_room(), "Ada")
+        for verdict in ("failed", "failed", "failed", "passed"):
+            ada.answer("q", verdict)
+        assert [row["attempts"] for row in instructor.results(code)] == ["4"]
+
+
 def test_pooled_predictions_give_nothing_away_until_asked(instructor, code, member):
     for index, choice in enumerate("0012"):
         member(f"student {index}").answer(PREDICTION, choice)

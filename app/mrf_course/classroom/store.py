@@ -124,15 +124,24 @@ def answered(db: sa.Connection, member: int) -> Sequence[str]:
 
 
 def record(
-    db: sa.Connection, token: str, submission: str, question: str, response: str, correct: bool
+    db: sa.Connection,
+    token: str,
+    submission: str,
+    question: str,
+    response: str,
+    correct: bool,
+    is_code: bool = False,
 ) -> None:
-    """Neither a submission sent again nor the member's latest answer given again is a new attempt."""
+    """Neither a submission sent again nor the member's latest answer given again is a new attempt.
+
+    Of code there is only a verdict, which different programs share.
+    """
     member = find_member(db, token).id
     own = answers.c.member == member
     counts = sa.select(sa.func.count(), sa.func.count().filter(answers.c.submission == submission))
     stored, repeats = db.execute(counts.where(own)).one()
     earlier = sa.select(answers.c.response).where(own, answers.c.question == question)
-    if repeats or response == db.scalar(earlier.order_by(answers.c.id.desc()).limit(1)):
+    if repeats or (not is_code and response == db.scalar(earlier.order_by(answers.c.id.desc()).limit(1))):
         return
     if stored >= rules.MAX_ANSWERS:
         raise RefusedRequest(409, f"A room keeps at most {rules.MAX_ANSWERS:,} answers from one student.")

@@ -82,6 +82,6 @@ class Answers(_MemberRoute):
             raise RefusedRequest(422, verdict.feedback.striptags())
         words, correct = question.in_words(response), verdict.outcome == "right"
         await self.classroom.transact(
-            store.record, self.token, answer.submission, question.id, words, correct
+            store.record, self.token, answer.submission, question.id, words, correct, question.kind == "code"
         )
         self.write({"saved": answer.submission})
