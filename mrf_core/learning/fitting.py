@@ -86,7 +86,7 @@ def fit(
         and `graph_of` leaves them out.
     l2
         The penalty on Σθ²/2. The faint default, 1e-7, keeps states that never occur at a finite energy.
-        Where "auto" mends by sampling, it is at least 100 × table entries / (rows² × variables).
+        Where "auto" mends by sampling, it is 100 × table entries / (rows² × variables), if that is more.
     weights
         One for each row; by default they are equal.
     temperature
