@@ -6,6 +6,7 @@ from .._numba.compiling import inlined, kernel
 from ..arrays import Floats, Ints, frozen
 from ..copying import KeepsReadOnly
 from ..model import FactorArrays, Model, Variables
+from .tables import unary_table_starts, with_tables
 
 
 class Centring(KeepsReadOnly):
@@ -37,11 +38,9 @@ def recentred(model: Model, frequencies: Floats) -> Model:
     Solvers start from those tables. Ones that only make up for the pairs would send them to the rare states.
     """
     factors = model.factor_arrays
-    unary = np.flatnonzero(np.diff(factors.scope_start) == 1)
-    own_table, tables = np.full(len(model.variables), -1, np.int64), factors.tables.copy()
-    own_table[factors.scope_variables[factors.scope_start[unary]]] = factors.table_start[unary]
+    own_table, tables = unary_table_starts(factors, len(model.variables)), factors.tables.copy()
     _move_means(factors, model.variables.state_start, frequencies, own_table, tables)
-    return model.with_factors(factors._replace(tables=frozen(tables)))
+    return with_tables(model, tables)
 
 
 @kernel

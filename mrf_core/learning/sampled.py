@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._numba.compiling import kernel
-from ..arrays import Floats, Ints, frozen
+from ..arrays import Floats, Ints
 from ..model import Model
 from ..model.flat import Flat, total_energy
 from ..sampling import GibbsSampler
@@ -13,6 +13,7 @@ from ..special import logsumexp, softmax
 from . import modes
 from .pseudo import Completed
 from .statistics import count_entries
+from .tables import with_tables
 
 MOST_ENTRIES = 200_000  # in all the tables; beyond that, the sampling would take minutes
 _BUDGET = 32 * MOST_ENTRIES  # entries × chains
@@ -96,10 +97,6 @@ def _fill_energies(flat: Flat, rows: Ints, energies: Floats) -> None:
     """In one call, since in a browser each call costs more than a row does."""
     for index in range(len(rows)):
         energies[index] = total_energy(flat, rows[index])
-
-
-def with_tables(model: Model, tables: Floats) -> Model:
-    return model.with_factors(model.factor_arrays._replace(tables=frozen(tables)))
 
 
 def _starting_rows(data: Completed, count: int, rng: np.random.Generator) -> Ints:

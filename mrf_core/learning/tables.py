@@ -82,9 +82,7 @@ class Tables(KeepsReadOnly):
 
     def own_tables(self) -> Ints | None:
         """Where each variable's unary table starts, if every one has such a table and nothing is tied."""
-        unary = np.flatnonzero(np.diff(self.blank.scope_start) == 1)
-        own = np.full(len(self._model.variables), -1, np.int64)
-        own[self.blank.scope_variables[self.blank.scope_start[unary]]] = self.blank.table_start[unary]
+        own = unary_table_starts(self.blank, len(self._model.variables))
         return own if self._is_plain and own.min() >= 0 else None
 
     def latent(self, unseen: Bools) -> Ints:
@@ -102,6 +100,17 @@ class Tables(KeepsReadOnly):
     @cached_property
     def _sources(self) -> Ints:
         return spans(self.blank.table_start, self.sizes).astype(np.intp)
+
+
+def with_tables(model: Model, tables: Floats) -> Model:
+    return model.with_factors(model.factor_arrays._replace(tables=frozen(tables)))
+
+
+def unary_table_starts(factors: FactorArrays, variables: int) -> Ints:
+    """For each variable; −1 if it has no table of its own."""
+    unary, own = np.flatnonzero(np.diff(factors.scope_start) == 1), np.full(variables, -1, np.int64)
+    own[factors.scope_variables[factors.scope_start[unary]]] = factors.table_start[unary]
+    return own
 
 
 def _check_state_order(model: Model, tied: Ints, leader: Ints) -> None:
