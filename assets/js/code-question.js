@@ -6,7 +6,7 @@ import { codeFile, runCode, Unavailable } from "./code-runner.js";
 import { load, update, watch } from "./progress-store.js";
 import { clearVerdict, noteEdit, submit, watchReader } from "./questions-form.js";
 import { download } from "./replies.js";
-import { keepUnchecked, unchecked } from "./unchecked.js";
+import { discarded, keepDiscarded } from "./unchecked.js";
 
 const MAX_CODE = 100_000; // characters
 
@@ -60,7 +60,7 @@ class CodeQuestion extends HTMLElement {
   #replaceAll(text, versions) {
     const { value, defaultValue } = this.editor.area;
     const others = versions.filter((each) => each !== text && each !== defaultValue);
-    keepUnchecked({ question: this.question, version: "discarded" }, others);
+    keepDiscarded(this.question, others);
     this.editor.replace(0, value.length, text);
     this.report.replaceChildren();
     this.figure.replaceChildren();
@@ -69,7 +69,7 @@ class CodeQuestion extends HTMLElement {
 
   /** What Start again took away, the latest first. */
   get #discarded() {
-    return (unchecked({ question: this.question, version: "discarded" }) ?? []).filter((each) => each !== this.editor.area.value);
+    return discarded(this.question).filter((each) => each !== this.editor.area.value);
   }
 
   #offerBack() {

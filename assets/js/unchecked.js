@@ -4,14 +4,17 @@
 import { keep, recall } from "./storage.js";
 
 const KEY = "mrf:unchecked";
-const areaOf = ({ version }) => (version === "discarded" ? "localStorage" : "sessionStorage");
-const all = (about) => JSON.parse(recall(areaOf(about), KEY) ?? "{}");
+const all = (area) => JSON.parse(recall(area, KEY) ?? "{}");
+const put = (area, key, value) => keep(area, KEY, JSON.stringify({ ...all(area), [key]: value }));
 const keyOf = ({ question, version }) => `${question} ${version}`;
 
-export const unchecked = (about) => all(about)[keyOf(about)];
+export const unchecked = (about) => all("sessionStorage")[keyOf(about)];
 
 /** Without a `response` it forgets. */
-export const keepUnchecked = (about, response) => keep(areaOf(about), KEY, JSON.stringify({ ...all(about), [keyOf(about)]: response }));
+export const keepUnchecked = (about, response) => put("sessionStorage", keyOf(about), response);
+
+export const discarded = (question) => all("localStorage")[`${question} discarded`] ?? [];
+export const keepDiscarded = (question, versions) => put("localStorage", `${question} discarded`, versions);
 
 export function forgetUnchecked() {
   keep("localStorage", KEY, "{}");
