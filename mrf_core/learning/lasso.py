@@ -12,7 +12,8 @@ from .data import MISSING, distinct_rows
 from .masked import QUICK_MEMORY, with_masked_edges
 from .pseudo import Completed, count_draws, frequencies
 from .quasi_newton import QuasiNewton
-from .sampled import MOST_ENTRIES, matched, row_marginals, sample_from_data
+from .runs import row_marginals
+from .sampled import MOST_ENTRIES, matched, sample_from_data
 from .tables import with_tables
 
 _MOST_STEPS, _MOST_CALIBRATIONS = 1000, 200

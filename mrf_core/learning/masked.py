@@ -9,7 +9,6 @@ from ..arrays import Floats, Ints
 from ..elimination import TooWide, exact
 from ..model import Model, Variables
 from .chow_liu import LUCK, edge_counts, mutual_information, spanning_tree
-from .modes import effective_size
 from .pseudo import Completed
 from .sampled import MOST_ENTRIES, sample_from_data
 
@@ -56,14 +55,14 @@ def with_masked_edges(
         if component[i] == component[j]:
             if factors.tables.size > MOST_ENTRIES:
                 continue
-            if effective_size(weights) <= weights.size / 2:
+            if _effective_size(weights) <= weights.size / 2:
                 samples = _sample(model, data, rng)
                 weights = np.ones(len(samples))
             cells = samples[:, i] * seen.shape[1] + samples[:, j]
             drawn = _expected(seen, 1) * seen.size / _SAMPLES  # so that no entry that was seen is 0
             drawn += np.bincount(cells, weights / weights.sum(), seen.size).reshape(seen.shape)
             # Samples that miss the two margins cannot tell whether they miss the dependence.
-            doubt = luck / effective_size(weights) + _divergence(_expected(seen, 1), _expected(drawn, 1))
+            doubt = luck / _effective_size(weights) + _divergence(_expected(seen, 1), _expected(drawn, 1))
             if not _is_missed(seen, lift := _lift(drawn), luck / rows + doubt, least):
                 continue
         prior = seen.size / rows  # a row for each entry, spread as if the two were independent
@@ -80,6 +79,10 @@ def _sample(model: Model, data: Completed, rng: np.random.Generator) -> Ints:
         return exact(model, 1, QUICK_MEMORY).sample(_SAMPLES, rng)
     except TooWide:
         return sample_from_data(model, data, _CHAINS, rng)
+
+
+def _effective_size(weights: Floats) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.size else 0.0
 
 
 def _luck(states: Any, others: Any) -> Any:

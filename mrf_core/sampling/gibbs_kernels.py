@@ -10,6 +10,7 @@ from .._numba.compiling import inlined, kernel
 from .._numba.elementary import exp_minus, log_of
 from ..arrays import Floats, Ints
 from .blocks import Blocks, draw_block
+from .modes import Jumps, jump
 from .sites import Sites, draw_state, energy_change, local_energies, record
 
 _LARGEST = np.finfo(np.float64).max
@@ -83,6 +84,7 @@ def updates(
 def sweeps(
     sites: Sites,
     blocks: Blocks | None,
+    jumps: Jumps | None,
     random: Ints,
     temperature: float,
     position: int,
@@ -92,6 +94,8 @@ def sweeps(
 ) -> None:
     for sweep in range(count):
         updates(sites, blocks, random, temperature, position, sites.free.size)
+        if jumps is not None:
+            jump(sites, jumps, random, temperature)
         record(sites, sweep, samples, counts)
 
 

@@ -10,6 +10,7 @@ from .._numba.memory import prefetch
 from .._numba.splitmix import STEP, uniform, uniform_of
 from ..arrays import Ints
 from .blocks import Blocks, draw_block
+from .modes import Jumps, jump
 from .sites import Sites, energy_change, record
 
 _FIT_IN_CACHE = 2**14  # variables
@@ -47,6 +48,7 @@ def updates(
 def sweeps(
     sites: Sites,
     blocks: Blocks | None,
+    jumps: Jumps | None,
     random: Ints,
     temperature: float,
     count: int,
@@ -61,6 +63,8 @@ def sweeps(
         moves = length + (uniform(random) < 0.5) if sites.free.size else 0
         proposed += moves
         accepted += updates(sites, blocks, random, temperature, moves)[4]
+        if jumps is not None:
+            jump(sites, jumps, random, temperature)
         record(sites, sweep, samples, counts)
     return proposed, accepted
 

@@ -31,6 +31,8 @@ def gibbs(
 
     A sweep redraws each unobserved variable in turn from its distribution given all the others. Variables
     that hard zeros tie together are drawn together, unless single changes provably reach every state.
+    In a model of up to 1,000 states in all, short chains first look for modes that such changes cannot pass
+    between. If there are any, each sweep ends with Metropolis–Hastings jumps among them.
 
     Parameters
     ----------
@@ -49,9 +51,9 @@ def gibbs(
         T.
     start
         A dict of states, an array of state indices, or "random"; by default the best unary states,
-        or a `GaussianField`'s mean.
+        or a `GaussianField`'s mean. A chain from an assignment makes no jumps.
     single_site
-        Change one variable at a time even if hard zeros may trap the chain.
+        Change one variable at a time even if hard zeros or modes may trap the chain.
 
     Returns
     -------
@@ -77,7 +79,7 @@ def gibbs(
     [0.7, 0.3]
     """
     sampler = GibbsSampler(model, temperature=temperature, seed=seed, start=start, single_site=single_site)
-    return _run(sampler, sweeps, burn_in, keep_samples)
+    return _run(sampler, sweeps, burn_in, keep_samples, start, single_site)
 
 
 def metropolis(
@@ -93,7 +95,7 @@ def metropolis(
     """Sample from P(x) ∝ exp(−E(x)/T) by the Metropolis algorithm [1]_.
 
     A move proposes another state for a random unobserved variable, and is accepted with probability
-    min(1, exp(−ΔE/T)). Variables that hard zeros tie together are drawn together, as in `gibbs`.
+    min(1, exp(−ΔE/T)). It draws tied variables together and jumps between modes, as `gibbs` does.
 
     Parameters
     ----------
@@ -113,7 +115,7 @@ def metropolis(
     start
         A dict of states, an array of state indices, or "random"; by default the best unary states.
     single_site
-        Change one variable at a time even if hard zeros may trap the chain.
+        Change one variable at a time even if hard zeros or modes may trap the chain.
 
     Returns
     -------
@@ -134,7 +136,7 @@ def metropolis(
     [0.7, 0.3]
     """
     chain = MetropolisSampler(model, temperature=temperature, seed=seed, start=start, single_site=single_site)
-    return _run(chain, sweeps, burn_in, keep_samples)
+    return _run(chain, sweeps, burn_in, keep_samples, start, single_site)
 
 
 def chains(
@@ -192,11 +194,15 @@ def chains(
     return map_on_threads(lambda own: run(model, sweeps, own, *settings), seeds.tolist(), threads)
 
 
-def _run(sampler: Sampler, sweeps: int, burn_in: int, keep_samples: bool) -> Samples:
+def _run(
+    sampler: Sampler, sweeps: int, burn_in: int, keep_samples: bool, start: Start, single_site: bool
+) -> Samples:
     sweeps = check_count("sweeps", sweeps, 1)
     if keep_samples:
         check_sample_size(sampler.model, sweeps)
     sampler.sweep(check_count("burn_in", burn_in))
+    if not single_site and isinstance(start, str | None) and sampler.seek_modes():
+        sampler.sweep(burn_in)
     if not keep_samples:
         return sampler.tally(sweeps).result()
     samples = frozen(sampler.sample(sweeps))

@@ -19,10 +19,13 @@ from ..solver import integer_seed
 from . import gibbs_kernels, metropolis_kernels
 from .block_plan import exact_blocks
 from .blocks import weigh
+from .modes import MOST_STATES, Jumps, far_starts
 from .walk import Start, Walk, seed_for
 
 MAX_SAMPLE_BYTES = 2**31
 _INTERLEAVED_FROM = 1024
+_SMALL = 2**20  # steps in a sweep; with more, the search for modes would take seconds
+_SETTLING, _SCOUTING = 16, 64  # sweeps of each chain that looks for modes
 _NO_SAMPLES, _NO_COUNTS = np.empty((0, 0), np.int32), np.empty(0, np.int64)
 
 
@@ -133,6 +136,7 @@ class Sampler(Walk):
 
     method: ClassVar[str]
     _find_blocks = staticmethod(exact_blocks)
+    _jumps: Jumps | None = None
 
     def __init__(
         self,
@@ -200,6 +204,23 @@ class Sampler(Walk):
         samples = np.empty((n, self._labels.size), np.int32)
         self._record(int(n), samples)
         return samples
+
+    def seek_modes(self) -> bool:
+        """Run short chains from far apart, and say whether they stay apart. If so, sweeps now end with jumps.
+
+        It forgets what was recorded. It leaves alone a model of over 1,000 states in all, or of huge tables.
+        """
+        if not 0 < self._sites.flat.unary.size <= MOST_STATES or self._work + self._block_work[1] > _SMALL:
+            return False
+        here, random, sweeps, runs = self._labels.copy(), self._random.copy(), self.sweeps, []
+        self._jumps = None
+        for start in [here, *far_starts(self.model, here, np.random.default_rng(random))]:
+            self._labels[:] = start
+            runs.append(self.sample(_SETTLING + _SCOUTING)[_SETTLING:])
+        self._labels[:], self._random, self.sweeps = here, random, sweeps
+        self._jumps = Jumps.of(self.model, np.array(runs))
+        self.forget()
+        return self._jumps is not None
 
     def forget(self) -> None:
         """Empty the running marginals, as after a change of temperature."""
@@ -309,8 +330,9 @@ class GibbsSampler(Sampler):
 
     def _run(self, sweeps: int, samples: Ints, counts: Ints) -> None:
         chain: tuple[Any, ...] = self._random, self.temperature
-        if self._flips is None or self._position:
-            gibbs_kernels.sweeps(self._sites, self._blocks, *chain, self._position, sweeps, samples, counts)
+        if self._flips is None or self._position or self._jumps is not None:
+            moves = self._sites, self._blocks, self._jumps
+            gibbs_kernels.sweeps(*moves, *chain, self._position, sweeps, samples, counts)
         else:
             gibbs_kernels.binary_sweeps(self._sites, self._flips, *chain, sweeps, samples, counts)
 
@@ -375,9 +397,8 @@ class MetropolisSampler(Sampler):
             self.proposed += count
 
     def _sweeps(self, sweeps: int, samples: Ints, counts: Ints, length: int) -> None:
-        proposed, accepted = metropolis_kernels.sweeps(
-            self._sites, self._blocks, self._random, self.temperature, sweeps, samples, counts, length
-        )
+        chain: tuple[Any, ...] = self._sites, self._blocks, self._jumps, self._random, self.temperature
+        proposed, accepted = metropolis_kernels.sweeps(*chain, sweeps, samples, counts, length)
         self.proposed += proposed
         self.accepted += accepted
 

@@ -38,3 +38,22 @@ def test_sampling_comes_nearer_to_the_likelihoods_maximum(temperature, has_extra
         for options in ({}, {"method": "pseudo-likelihood"}, {"max_memory": 1000})
     )
     assert abs(mended - best).max() < min(0.02, abs(pseudo - best).max() / 2)
+
+
+def test_one_of_many_rare_flags_raises_the_others_as_in_the_data():
+    rng = np.random.default_rng(1)
+    data = (0.8 * rng.normal(size=(50_000, 1)) + rng.normal(size=(50_000, 40)) > 2.7).astype(int)
+    learned = mrf.learn(data)
+    for model in (learned, mrf.fit(learned, data)):
+        assert mrf.gibbs(model, 20_000).marginals.array[:, 1] == pytest.approx(data.mean(axis=0), abs=0.01)
+        others = mrf.gibbs(model.given({0: 1}), 20_000).marginals.array[1:, 1]
+        assert others.mean() == pytest.approx(data[data[:, 0] == 1, 1:].mean(), abs=0.03)
+
+
+def test_a_long_scale_from_few_people_keeps_its_extremes():
+    rng = np.random.default_rng(0)
+    data = np.digitize(2 * rng.normal(size=(150, 1)) + rng.normal(size=(150, 50)), [-2, -0.5, 0.5, 2])
+    drawn = mrf.gibbs(mrf.learn(data), 50_000).samples
+    assert np.bincount(drawn.ravel()) / drawn.size == pytest.approx(
+        np.bincount(data.ravel()) / data.size, abs=0.05
+    )

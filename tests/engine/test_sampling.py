@@ -251,10 +251,10 @@ def test_a_loop_of_calls_carries_a_chain_on(run):
 @pytest.mark.parametrize("states", [2, 3])
 def test_a_sweep_in_slices_makes_the_same_draws(run, states, monkeypatch):
     model = mrf.grid(np.random.default_rng(0).random((4, 5, states)), 1 - np.eye(states))
-    whole = run(model, 30, burn_in=3)
+    whole = run(model, 30, burn_in=3, single_site=True)
     monkeypatch.setattr("mrf_core.sampling.samplers.LONGEST", 0)
     monkeypatch.setattr("mrf_core.sampling.walk.Walk._work", 2**24)
-    sliced = run(model, 30, burn_in=3)
+    sliced = run(model, 30, burn_in=3, single_site=True)
     assert np.array_equal(sliced.samples, whole.samples)
     assert np.array_equal(sliced.marginals.flat, whole.marginals.flat)
 

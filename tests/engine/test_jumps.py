@@ -1,0 +1,51 @@
+"""Models whose modes no single change can pass between, against enumeration and closed forms."""
+
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pytest
+
+import mrf_core as mrf
+from mrf_core.sampling import GibbsSampler
+
+both = pytest.mark.parametrize("run", [mrf.gibbs, mrf.metropolis])
+
+
+@both
+@pytest.mark.parametrize("seed", range(6))
+def test_a_cold_model_with_evidence_and_zeros_is_sampled_in_proportion(run, seed):
+    rng, states, temperature = np.random.default_rng(seed), 2 + seed % 3, 0.5 + seed / 4
+    pairs = list(combinations(range(6), 2))
+    model = mrf.pairwise(rng.random((9, states)) / 2, pairs, 4 * temperature * (1 - np.eye(states)))
+    model.add_factor([0, 6], rng.random((states, states)))
+    if seed % 2:
+        model.add_factor([7, 8], np.eye(states))
+    model = model.given({6: 1})
+    truth = mrf.exact(model, temperature).marginals.flat
+    assert run(model, 40_000, temperature=temperature).marginals.flat == pytest.approx(truth, abs=0.03)
+    assert abs(run(model, 4000, temperature=temperature, single_site=True).marginals.flat - truth).max() > 0.1
+
+
+@both
+def test_each_of_many_pairs_of_near_copies_jumps_by_itself(run):
+    unary = np.random.default_rng(0).random((40, 2))
+    model = mrf.pairwise(unary, np.arange(40).reshape(-1, 2), 30 * (1 - np.eye(2)))
+    assert run(model, 50_000).marginals.flat == pytest.approx(mrf.exact(model).marginals.flat, abs=0.04)
+
+
+def test_a_rare_mode_of_a_wide_model_gets_its_weight():
+    flags, field, coupling = 40, 4.2, 0.21
+    model = mrf.pairwise([[0, field]] * flags, list(combinations(range(flags), 2)), [[0, 0], [0, -coupling]])
+    others = np.arange(flags)  # that are set, beside the one that is given
+    weights = [comb(flags - 1, k) * np.exp(coupling * comb(k + 1, 2) - field * k) for k in range(flags)]
+    truth = np.average(others, weights=weights) / (flags - 1)
+    assert 0.1 < truth < 0.9
+    sampled = mrf.gibbs(model.given({0: 1}), 20_000).marginals.array[1:, 1]
+    assert sampled == pytest.approx(np.full(flags - 1, truth), abs=0.03)
+
+
+def test_a_model_that_mixes_gets_the_plain_chain():
+    model = mrf.grid(np.random.default_rng(0).random((4, 4, 3)), (1 - np.eye(3)) / 2)
+    assert not GibbsSampler(model).seek_modes()
+    assert np.array_equal(mrf.gibbs(model, 50).samples, mrf.gibbs(model, 50, single_site=True).samples)
