@@ -10,10 +10,18 @@ import { keep, recall } from "./storage.js";
 const PAGE_OPTIONS = ["lab", "projector", "theme", "room"]; // the rest of a lab's address is its settings
 const HANDOVER = "mrf:handover";
 const LATEST = "mrf:latest"; // a copy of the history's record, which Chromium drops if a reload fails
+const STRANDED = "mrf:stranded"; // by lab and settings: those that were left with moves made offline
 const SAVE_INTERVAL = 350; // milliseconds: browsers limit how often the history may change
 
 const isAlone = () => document.body.classList.contains("alone");
 const inAddress = (isWanted) => String(new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => isWanted(name))));
+
+/** Keeps `record` for the next visit to that place, however the reader gets there. Returns what it replaces. */
+function strand(place, record) {
+  const all = JSON.parse(recall("sessionStorage", STRANDED) || "{}");
+  if (record || all[place]) keep("sessionStorage", STRANDED, JSON.stringify({ ...all, [place]: record }));
+  return all[place];
+}
 
 class PageLab extends Lab {
   #saved = "";
@@ -25,6 +33,8 @@ class PageLab extends Lab {
     const drawnFor = element.dataset.ownSettings;
     if (isAlone()) element.dataset.ownSettings = inAddress((name) => !PAGE_OPTIONS.includes(name)); // a file cannot read them
     const { name, ownSettings } = element.dataset;
+    const stranded = strand(`${name} ${ownSettings}`, undefined);
+    earlier ??= stranded;
     // An author who edits a lab's block and reloads wants to see the edit.
     if (earlier?.name === name && (isAlone() || earlier.ownSettings === ownSettings)) this.#resume(earlier);
     if (this.memory.holdsWork || !this.answered) this.want();
@@ -141,6 +151,12 @@ addEventListener("beforeunload", () => {
   leaving = true;
   if (saveTimer !== null) save();
 });
+function strandLabs({ type }) {
+  const cutOff = type === "pagehide" && !document.getElementById("offline").hidden;
+  for (const { record, answered } of labs) if (!answered) strand(`${record.name} ${record.ownSettings}`, cutOff ? record : undefined);
+}
+addEventListener("pagehide", strandLabs);
+addEventListener("pageshow", strandLabs);
 function stay() {
   if (leaving) saveSoon();
   leaving = false;

@@ -225,7 +225,10 @@ class Ising(Solver):
         )
 
     def to_model(self) -> Model:
-        """The same energy as a general model. Variables are (row, column); state 0 is down and 1 is up."""
+        """The same energy as a general model, which has no temperature: pass that to its solver.
+
+        Variables are (row, column); state 0 is down and 1 is up.
+        """
         size, signs = self.size, np.array([-1.0, 1.0])
         bond = -self.coupling * np.outer(signs, signs)
         model = grid(np.broadcast_to(-self.field * signs, (size, size, 2)), bond)

@@ -89,6 +89,23 @@ def test_the_browser_asks_before_moves_made_offline_are_left_behind(new_reader, 
     forgive_the_network(reader)
 
 
+def test_moves_made_offline_wait_for_a_return_by_another_route(new_reader, link):
+    reader = new_reader(link.url)
+    page = reader.open(lesson="why-undirected")
+    lab = reader.lab().press("D=0")
+    link.cut()
+    expect(page.locator("#offline")).to_be_visible()
+    lab.root.get_by_role("button", name="B=0").click()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("about:blank")
+    link.up = True
+    for state in ("11111", "10101"):  # once made, they no longer wait
+        reader.open(page="progress")
+        reader.open(lesson="why-undirected")
+        assert reader.lab().readout("State") == state
+    forgive_the_network(reader)
+
+
 @pytest.mark.parametrize("arrives", [False, True])
 def test_a_move_that_was_never_answered_is_made_once_after_a_reload(reader, arrives):
     silent, swallowed = [], []

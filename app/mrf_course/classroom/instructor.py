@@ -113,7 +113,7 @@ class TeachPage(_OpenRoute):
         """Of the lessons' problems only the first, since the room's page may be on a projector."""
         return self.classroom.problems() + [
             f"{each.path.name} has a fault at line {each.line}. A question that cannot be read takes no "
-            "answers and is left out of the totals. Run mrf-course check."
+            "answers and is left out of its chapter's totals. Run mrf-course check."
             for each in course.problems[:1]
         ]
 

@@ -47,7 +47,7 @@ def noise_field(noisy, flip):
 
 
 def local_field(spins, field, J, i, j):
-    """The number h for which E = -h spins[i, j] + terms without it.
+    """The number ℓ for which E = -ℓ spins[i, j] + terms without it.
 
     A spin has up to four neighbours: the picture does not wrap round.
     """
