@@ -1,11 +1,13 @@
 """All pairs of variables fitted at once, under a group lasso that removes whole edges."""
 
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 
 from ..arrays import Floats, Ints, frozen, spans
 from ..elimination import TooWide, exact
+from ..errors import Refusal
 from ..model import FactorArrays, Model, Variables
 from .centring import Centring, recentred
 from .data import MISSING, distinct_rows
@@ -88,13 +90,11 @@ class GroupLasso:
         model = self._calibrated(self.model())
         whole = with_masked_edges(model, pairs, self._data, self._rows, penalty, self._rng)
         if whole is not model:
-            whole = self._calibrated(whole)
             # New edges among rare states can tip a model into a mode that sampling does not mend.
-            if (
-                whole.factor_arrays.tables.size > MOST_ENTRIES
-                or self._drift(whole) < self._drift(model) + _TIPPED
-            ):
-                model = whole
+            with suppress(Refusal):
+                whole = self._calibrated(whole)
+                is_huge = whole.factor_arrays.tables.size > MOST_ENTRIES
+                model = whole if is_huge or self._drift(whole) < self._drift(model) + _TIPPED else model
         return recentred(model, np.exp(-self._independent))
 
     def _drift(self, model: Model) -> float:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
+from ..errors import Refusal
 from ..model import Model
 from .pseudo import Completed
 from .runs import gibbs_runs, row_energies, row_marginals
@@ -14,6 +15,7 @@ from .weighing import with_modes_weighed
 MOST_ENTRIES = 200_000  # in all the tables; beyond that, the sampling would take minutes
 _BUDGET = 32 * MOST_ENTRIES  # entries × chains
 _CHAINS, _ROUNDS, _THINNING = 256, 30, 8
+_ATTEMPTS = 3
 _REACH = 0.3  # the most by which one step may spread the samples' energies
 
 
@@ -26,7 +28,24 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
     if not 0 < model.factor_arrays.tables.size <= MOST_ENTRIES:
         return model
     target = row_marginals(model, data.rows, data.shares)
-    chains = _starting_rows(data, min(_CHAINS, _BUDGET // target.size), rng)
+    for _ in range(
+        _ATTEMPTS
+    ):  # taking the weight from a deep mode can take too much, which climbing puts back
+        chains = _starting_rows(data, min(_CHAINS, _BUDGET // target.size), rng)
+        model, chains = _climbed(model, chains, target, rng, temperature)
+        chains = np.concatenate([chains, _starting_rows(data, len(chains), rng)])
+        model, is_near = with_modes_weighed(model, chains, target, rng, temperature)
+        if is_near:
+            return model
+    raise Refusal(
+        "So many variables move together that every model tried keeps its weight in a mode unlike the data. "
+        "Keep fewer edges or columns, or give their common cause a hidden variable."
+    )
+
+
+def _climbed(
+    model: Model, chains: Ints, target: Floats, rng: np.random.Generator, temperature: float
+) -> tuple[Model, Ints]:
     tables = [model.factor_arrays.tables]
     for _ in range(_ROUNDS):
         runs = _thinned(gibbs_runs(with_tables(model, tables[-1]), chains, rng, temperature))
@@ -37,9 +56,7 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
         # Along any direction, the likelihood's curvature is the variance of the energy.
         spread = np.std(row_energies(with_tables(model, direction), samples)) + 1e-9
         tables.append(tables[-1] + temperature * min(slope / spread**2 / 2, _REACH / spread, 1) * direction)
-    model = with_tables(model, np.mean(tables[_ROUNDS // 2 :], axis=0))
-    chains = np.concatenate([chains, _starting_rows(data, len(chains), rng)])
-    return with_modes_weighed(model, chains, target, rng, temperature)
+    return with_tables(model, np.mean(tables[_ROUNDS // 2 :], axis=0)), chains
 
 
 def sample_from_data(model: Model, data: Completed, chains: int, rng: np.random.Generator) -> Ints:

@@ -15,6 +15,7 @@ _ROUNDS, _DRAWS, _KEPT = 3, 8000, 12  # the last is a trial's rows, for each cha
 _PATIENT = 10  # the thinning of a trial whose noise would pass into the model
 _DIRECTIONS, _NEWTON_STEPS = 6, 5
 _LENGTHS = np.append(0, np.geomspace(1e-5, 1, 30))  # of a Newton step
+_FAR = 0.01  # of misfit for each table entry
 _RIDGE, _RARE = 5, 1e-3
 _BATCHES, _CHANCE = 8, 3  # the second is the misfit that may be chance, in units of the chain's own noise
 
@@ -28,14 +29,14 @@ class _Trial(NamedTuple):
 
 def with_modes_weighed(
     model: Model, chains: Ints, target: Floats, rng: np.random.Generator, temperature: float
-) -> Model:
-    """`model`, if chains from these starts and from far away agree; otherwise one nearer to `target`.
+) -> tuple[Model, bool]:
+    """`model`, mended if chains from these starts and from afar disagree; and whether it is near `target`.
 
     Importance sampling finds the weight of a mode however rare, but only if its variables are nearly
     independent. So each result is tried, and failing that the best is mended from its own samples.
     """
     if model.variables.state_start[-1] > modes.MOST_STATES:
-        return model
+        return model, True
     far = np.repeat([*modes.far_starts(model, chains[0], rng)], len(chains) // 32, axis=0)
     chains = np.concatenate([chains, far]) if far.size else chains
 
@@ -64,7 +65,7 @@ def with_modes_weighed(
         if done and best.fits:
             break
     if best is None or best.fits:
-        return model
+        return model, True
     best = trial = tried(model, _PATIENT)
     for _ in range(_ROUNDS):
         if best.fits:
@@ -72,7 +73,7 @@ def with_modes_weighed(
         mended = _reweighed(trial.model, trial.rows, np.zeros(len(trial.rows)), target, temperature)
         trial = tried(mended, _PATIENT)
         best = trial if trial.misfit < best.misfit else best
-    return best.model
+    return best.model, best.fits or best.misfit < _FAR * target.size
 
 
 def _reweighed(model: Model, rows: Ints, logs: Floats, target: Floats, temperature: float) -> Model:

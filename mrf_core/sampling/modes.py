@@ -1,13 +1,12 @@
 """Modes that changes of one variable cannot pass between: chains that find them, and jumps among them."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .._numba.compiling import helper
-from .._numba.elementary import exp_minus
+from .._numba.elementary import exp_minus, log_of
 from .._numba.splitmix import uniform
 from ..arrays import Bools, Floats, Ints, starts
 from ..elimination.graph import connected_parts
@@ -15,9 +14,9 @@ from ..model import Model, Variables
 from ..model.flat import total_energy
 from ..model.possible import find_possible
 from .blocks import Lists
-from .sites import Sites, draw_state
+from .sites import Sites, draw_state, local_energies
 
-MOST_STATES = 1000  # of all the variables; with more, no simple distribution is near enough to a mode
+MOST_STATES = 5000  # of the unobserved variables; in larger models, few jumps would be accepted
 _SCOUTS, _UNANIMOUS = 12, 7  # far starts, and the most of them that give every variable the same state
 _STUCK = 0.25  # of some state's variance, between the chains
 _MOST_JUMPS = 8  # after one sweep
@@ -47,10 +46,10 @@ def stuck_states(marginals: Floats) -> Bools:
 
 
 class Jumps(NamedTuple):
-    """To propose a group's states, pick a chain at random and draw each variable from its marginals."""
+    """To propose a group's states, set them as in some anchor, and make one Gibbs sweep of the group."""
 
     groups: Lists  # each connected set of stuck variables, and then all the variables
-    marginals: Floats  # (chains, states)
+    anchors: Ints  # (chains, variables): where each chain ended
     previous: Ints  # scratch, per variable
 
     @classmethod
@@ -60,24 +59,32 @@ class Jumps(NamedTuple):
         stuck = np.logical_or.reduceat(stuck_states(marginals), flat.state_start[:-1].astype(np.intp))
         if not stuck.any():
             return None
-        part = connected_parts(
-            flat.scope_start, flat.scope_variables, np.ones(flat.weights.size, bool), ~stuck
-        )
+        every_factor = np.ones(flat.weights.size, bool)
+        part = connected_parts(flat.scope_start, flat.scope_variables, every_factor, ~stuck)
         groups = [np.flatnonzero(part == root) for root in np.unique(part[stuck])] + [np.arange(stuck.size)]
         lists = Lists(starts(np.array([*map(len, groups)])), np.concatenate(groups).astype(np.int64))
-        return cls(lists, marginals, np.empty(stuck.size, np.uint32))
+        return cls(lists, runs[:, -1].astype(np.uint32), np.empty(stuck.size, np.uint32))
 
 
 @helper
-def _proposal(sites: Sites, jumps: Jumps, group: Ints) -> float:
-    """log q, up to a constant, of the group's present states. With at most `MOST_STATES`, floats hold q."""
-    total = 0.0
-    for chain in range(len(jumps.marginals)):
-        product = 1.0
-        for variable in group:
-            product *= jumps.marginals[chain, sites.flat.state_start[variable] + sites.labels[variable]]
-        total += product
-    return math.log(total) if total else -np.inf
+def _sweep_from_anchor(
+    sites: Sites, jumps: Jumps, group: Ints, random: Ints, temperature: float, backwards: bool
+) -> float:
+    """The log probability of the states that it draws or, `backwards`, of its drawing the previous ones."""
+    anchor, log_chance = int(uniform(random) * len(jumps.anchors)), 0.0
+    for variable in group:
+        sites.labels[variable] = jumps.anchors[anchor, variable]
+    for variable in group:
+        lowest, states, total = local_energies(sites, variable), sites.flat.cardinalities[variable], 0.0
+        if lowest == np.inf:
+            return -np.inf
+        for state in range(states):
+            sites.weights[state] = exp_minus((sites.energies[state] - lowest) / temperature)
+            total += sites.weights[state]
+        drawn = jumps.previous[variable] if backwards else draw_state(sites.weights, states, uniform(random))
+        sites.labels[variable] = drawn
+        log_chance -= (sites.energies[sites.labels[variable]] - lowest) / temperature + log_of(total)
+    return log_chance
 
 
 @helper
@@ -86,16 +93,15 @@ def jump(sites: Sites, jumps: Jumps, random: Ints, temperature: float) -> None:
     flat, labels, (start, items) = sites.flat, sites.labels, jumps.groups
     energy = total_energy(flat, labels)
     for _ in range(min(start.size - 1, _MOST_JUMPS)):
-        index, chain = int(uniform(random) * (start.size - 1)), int(uniform(random) * len(jumps.marginals))
+        index = int(uniform(random) * (start.size - 1))
         group = items[start[index] : start[index + 1]]
-        before = _proposal(sites, jumps, group)
         for variable in group:
-            shares = jumps.marginals[chain, flat.state_start[variable] :]
             jumps.previous[variable] = labels[variable]
-            labels[variable] = draw_state(shares, flat.cardinalities[variable], uniform(random))
+        back = _sweep_from_anchor(sites, jumps, group, random, temperature, np.bool_(True))
+        forth = _sweep_from_anchor(sites, jumps, group, random, temperature, np.bool_(False))
         proposed = total_energy(flat, labels)
-        cost = (proposed - energy) / temperature + _proposal(sites, jumps, group) - before
-        if cost <= 0 or (cost < np.inf and uniform(random) < exp_minus(cost)):
+        cost = (proposed - energy) / temperature + forth - back
+        if forth > -np.inf and cost < np.inf and uniform(random) < exp_minus(max(cost, 0.0)):
             energy = proposed
         else:
             for variable in group:

@@ -208,9 +208,10 @@ class Sampler(Walk):
     def seek_modes(self) -> bool:
         """Run short chains from far apart, and say whether they stay apart. If so, sweeps now end with jumps.
 
-        It forgets what was recorded. It leaves alone a model of over 1,000 states in all, or of huge tables.
+        It forgets what was recorded. It leaves alone a model of over 5,000 free states, or of huge tables.
         """
-        if not 0 < self._sites.flat.unary.size <= MOST_STATES or self._work + self._block_work[1] > _SMALL:
+        states = self._sites.flat.cardinalities[self.model.known_states() < 0].sum()
+        if not 0 < states <= MOST_STATES or self._work + self._block_work[1] > _SMALL:
             return False
         here, random, sweeps, runs = self._labels.copy(), self._random.copy(), self.sweeps, []
         self._jumps = None

@@ -49,3 +49,12 @@ def test_a_model_that_mixes_gets_the_plain_chain():
     model = mrf.grid(np.random.default_rng(0).random((4, 4, 3)), (1 - np.eye(3)) / 2)
     assert not GibbsSampler(model).seek_modes()
     assert np.array_equal(mrf.gibbs(model, 50).samples, mrf.gibbs(model, 50, single_site=True).samples)
+
+
+@pytest.mark.parametrize(("free", "observed"), [(600, 0), (60, 3000)])
+def test_the_class_of_a_large_naive_bayes_model(free, observed):
+    unary = np.zeros((1 + free + observed, 2))
+    unary[0] = -np.log([0.3, 0.7])
+    model = mrf.pairwise(unary, [(0, leaf) for leaf in range(1, len(unary))], -np.log([[4, 1], [1, 4]]))
+    model = model.given({1 + leaf: leaf % 2 for leaf in range(observed)})  # which cancel
+    assert mrf.gibbs(model, 5000, keep_samples=False).marginals[0][1] == pytest.approx(0.7, abs=0.04)

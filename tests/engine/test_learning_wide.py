@@ -57,3 +57,11 @@ def test_a_long_scale_from_few_people_keeps_its_extremes():
     assert np.bincount(drawn.ravel()) / drawn.size == pytest.approx(
         np.bincount(data.ravel()) / data.size, abs=0.05
     )
+
+
+def test_a_fit_that_stays_in_a_mode_unlike_the_data_is_refused(monkeypatch):
+    rng = np.random.default_rng(1)
+    data = (rng.normal(size=(10_000, 1)) + rng.normal(size=(10_000, 30)) > 3).astype(int)
+    monkeypatch.setattr("mrf_core.learning.weighing._reweighed", lambda model, *_: model)  # as with 600 flags
+    with pytest.raises(mrf.Refusal, match="common cause"):
+        mrf.learn(data)
