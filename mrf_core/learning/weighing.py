@@ -15,7 +15,7 @@ _ROUNDS, _DRAWS, _KEPT = 3, 8000, 12  # the last is a trial's rows, for each cha
 _PATIENT = 10  # the thinning of a trial whose noise would pass into the model
 _DIRECTIONS, _NEWTON_STEPS = 6, 5
 _LENGTHS = np.append(0, np.geomspace(1e-5, 1, 30))  # of a Newton step
-_FAR = 0.01  # of misfit for each table entry
+_FAR = 0.15  # of the misfit of a model that is frozen in the commonest states
 _RIDGE, _RARE = 5, 1e-3
 _BATCHES, _CHANCE = 8, 3  # the second is the misfit that may be chance, in units of the chain's own noise
 
@@ -73,7 +73,8 @@ def with_modes_weighed(
         mended = _reweighed(trial.model, trial.rows, np.zeros(len(trial.rows)), target, temperature)
         trial = tried(mended, _PATIENT)
         best = trial if trial.misfit < best.misfit else best
-    return best.model, best.fits or best.misfit < _FAR * target.size
+    frozen = (1 - np.maximum.reduceat(target, model.factor_arrays.table_start.astype(np.intp))).sum()
+    return best.model, best.fits or best.misfit < _FAR * frozen
 
 
 def _reweighed(model: Model, rows: Ints, logs: Floats, target: Floats, temperature: float) -> Model:
