@@ -54,7 +54,8 @@ def with_modes_weighed(
     best = None
     for done in range(_ROUNDS):  # a large change to the modes' weights also moves them
         runs = np.array([*gibbs_runs(model, chains, rng, temperature)])
-        if not modes.stuck_states(marginals := modes.chain_marginals(model.variables, runs)).any():
+        marginals = modes.chain_marginals(model.variables, runs)
+        if not modes.stuck_variables(model.variables, marginals).any():
             break
         rows, proposal = _mixture_draws(model.variables, marginals, rng)
         logs = -row_energies(model, rows) / temperature - proposal

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints, frozen, starts
-from ..elimination.graph import Graph, graph_of_scopes
+from ..arrays import Bools, Ints, frozen, starts
+from ..elimination.graph import Graph, connected_parts, graph_of_scopes
 from ..elimination.ordering import TooWide, find_order
 from ..errors import Refusal
 from ..model import Model
@@ -21,6 +21,7 @@ class _Limits(NamedTuple):
 
 
 _WIDENED, _TIED, _COOLED = _Limits(2**24, 0), _Limits(2**25, 2**21), _Limits(2**21, 2**21)
+_STUCK = _Limits(2**20, 2**12)
 _PER_TABLE_ENTRY = 8  # more are allowed for the blocks' own tables, so that many small blocks always fit
 _MOST_IN_ONE_DRAW = 2**23  # entries, since Ctrl-C cannot stop a draw
 _MAX_MESSAGE_ENTRIES = 2**26  # 1 GB
@@ -52,6 +53,21 @@ def cooled_blocks(model: Model) -> Blocks | None:
     return blocks
 
 
+def stuck_blocks(model: Model, stuck: Bools, present: Blocks | None) -> Blocks | None:
+    """Blocks for the `stuck` variables too, if that is cheap: with all that they depend on, or alone."""
+    tied = np.zeros_like(stuck) if present is None else present.block_of >= 0
+    flat, live = model.flat, model.flat.unary < np.inf
+    options = np.add.reduceat(live, flat.state_start[:-1].astype(np.intp), dtype=np.int64)
+    every_factor = np.ones(flat.weights.size, np.bool_)
+    # Jumps serve for two states, at far less cost than the many blocks of a spin glass.
+    for apart in (options <= 1, ~(tied | (stuck & (options > 2)))):
+        group = connected_parts(flat.scope_start, flat.scope_variables, every_factor, apart)
+        ties = Ties(live, options, group, (stuck | tied) & (np.bincount(group)[group] > 1))
+        if ties.unproved.any() and (blocks := _plan(model, ties, _STUCK, most_cost=4 * _STUCK.once)):
+            return blocks
+    return None
+
+
 def _too_wide(model: Model, ties: Ties, others: str, covering: str) -> Refusal:
     sizes = np.bincount(ties.group)[ties.group] * ties.unproved
     return Refusal(
@@ -62,7 +78,7 @@ def _too_wide(model: Model, ties: Ties, others: str, covering: str) -> Refusal:
     )
 
 
-def _plan(model: Model, ties: Ties, limits: _Limits) -> Blocks | None:
+def _plan(model: Model, ties: Ties, limits: _Limits, most_cost: float = np.inf) -> Blocks | None:
     flat, incidence, block_of, options = model.flat, model.incidence, ties.block_of, ties.options
     first_state, everyone = flat.state_start[:-1], np.arange(block_of.size, dtype=np.int64)
     tied, block_count = everyone[block_of >= 0], int(block_of.max()) + 1
@@ -77,7 +93,7 @@ def _plan(model: Model, ties: Ties, limits: _Limits) -> Blocks | None:
     _, part_start, part_size = np.unique(parts, return_index=True, return_counts=True)
     try:
         order = find_order(
-            _graph(starts(part_size), vertices, options[tied]), 8 * _MAX_MESSAGE_ENTRIES, False
+            _graph(starts(part_size), vertices, options[tied]), 8 * _MAX_MESSAGE_ENTRIES, False, most_cost
         )
     except TooWide:
         return None

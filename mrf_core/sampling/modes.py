@@ -40,9 +40,10 @@ def chain_marginals(variables: Variables, runs: Ints) -> Floats:
     return (counts + counts.mean(axis=0) / runs.shape[1]) / (runs.shape[1] + 1)
 
 
-def stuck_states(marginals: Floats) -> Bools:
+def stuck_variables(variables: Variables, marginals: Floats) -> Bools:
     pooled = marginals.mean(axis=0)
-    return marginals.var(axis=0) > _STUCK * pooled * (1 - pooled) + 1e-3
+    differs = marginals.var(axis=0) > _STUCK * pooled * (1 - pooled) + 1e-3
+    return np.logical_or.reduceat(differs, variables.state_start[:-1].astype(np.intp))
 
 
 class Jumps(NamedTuple):
@@ -53,17 +54,13 @@ class Jumps(NamedTuple):
     previous: Ints  # scratch, per variable
 
     @classmethod
-    def of(cls, model: Model, runs: Ints) -> "Jumps | None":
-        """None if the runs, of shape (chains, sweeps, variables), agree."""
-        flat, marginals = model.flat, chain_marginals(model.variables, runs)
-        stuck = np.logical_or.reduceat(stuck_states(marginals), flat.state_start[:-1].astype(np.intp))
-        if not stuck.any():
-            return None
+    def of(cls, model: Model, stuck: Bools, anchors: Ints) -> "Jumps":
+        flat = model.flat
         every_factor = np.ones(flat.weights.size, bool)
         part = connected_parts(flat.scope_start, flat.scope_variables, every_factor, ~stuck)
         groups = [np.flatnonzero(part == root) for root in np.unique(part[stuck])] + [np.arange(stuck.size)]
         lists = Lists(starts(np.array([*map(len, groups)])), np.concatenate(groups).astype(np.int64))
-        return cls(lists, runs[:, -1].astype(np.uint32), np.empty(stuck.size, np.uint32))
+        return cls(lists, anchors.astype(np.uint32), np.empty(stuck.size, np.uint32))
 
 
 @helper

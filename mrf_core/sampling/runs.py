@@ -32,7 +32,7 @@ def gibbs(
     A sweep redraws each unobserved variable in turn from its distribution given all the others. Variables
     that hard zeros tie together are drawn together, unless single changes provably reach every state.
     In a model of up to 5,000 free states, short chains first look for modes that such changes cannot pass
-    between. If there are any, each sweep ends with Metropolis–Hastings jumps among them.
+    between. Stuck variables are then drawn together too, or moved by Metropolis–Hastings jumps.
 
     Parameters
     ----------

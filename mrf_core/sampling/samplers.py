@@ -17,9 +17,9 @@ from ..model import Marginals, Model, Variables
 from ..slices import LONGEST, slices
 from ..solver import integer_seed
 from . import gibbs_kernels, metropolis_kernels
-from .block_plan import exact_blocks
-from .blocks import weigh
-from .modes import MOST_STATES, Jumps, far_starts
+from .block_plan import exact_blocks, stuck_blocks
+from .blocks import Blocks, weigh
+from .modes import MOST_STATES, Jumps, chain_marginals, far_starts, stuck_variables
 from .walk import Start, Walk, seed_for
 
 MAX_SAMPLE_BYTES = 2**31
@@ -152,9 +152,8 @@ class Sampler(Walk):
         self._burn_in = None if burn_in is None else check_count("burn_in", burn_in)
         super().__init__(model, start, seed)
         self._random = np.random.SeedSequence(seed).spawn(1)[0].generate_state(1, np.uint64)
-        self._blocks = None if single_site else self._find_blocks(model)
-        self._sites = self._sites._replace(free=self._visits())
-        self._settled_at = 0.0
+        self._unobserved = self._sites.free
+        self._use_blocks(None if single_site else self._find_blocks(model))
         self.forget()
 
     @property
@@ -206,7 +205,7 @@ class Sampler(Walk):
         return samples
 
     def seek_modes(self) -> bool:
-        """Run short chains from far apart, and say whether they stay apart. If so, sweeps now end with jumps.
+        """Run short chains from far apart, and say whether they stay apart. If so, sweeps now cross over.
 
         It forgets what was recorded. It leaves alone a model of over 5,000 free states, or of huge tables.
         """
@@ -219,9 +218,16 @@ class Sampler(Walk):
             self._labels[:] = start
             runs.append(self.sample(_SETTLING + _SCOUTING)[_SETTLING:])
         self._labels[:], self._random, self.sweeps = here, random, sweeps
-        self._jumps = Jumps.of(self.model, np.array(runs))
         self.forget()
-        return self._jumps is not None
+        variables = self.model.variables
+        if not (stuck := stuck_variables(variables, chain_marginals(variables, np.array(runs)))).any():
+            return False
+        self._jumps = Jumps.of(self.model, stuck, np.array(runs)[:, -1])
+        if blocks := stuck_blocks(self.model, stuck, self._blocks):
+            self._use_blocks(blocks)
+            if not blocks.varies.any() and (blocks.block_of[stuck] >= 0).all():  # the draws are independent
+                self._jumps = None
+        return True
 
     def forget(self) -> None:
         """Empty the running marginals, as after a change of temperature."""
@@ -237,9 +243,16 @@ class Sampler(Walk):
         shares[flat.state_start[:-1] + labels] = 1
         return Samples(self.method, 1, Marginals(self.model.variables, shares), labels)
 
+    def _use_blocks(self, blocks: Blocks | None) -> None:
+        self._blocks, self._settled_at, self._position = blocks, 0.0, 0
+        self._sites = self._sites._replace(free=self._visits())
+        self._block_work = (0, 0)  # at each new temperature, and in each sweep
+        if blocks is not None:
+            self._block_work = blocks.work(False), blocks.work(True)
+
     def _visits(self) -> Ints:
         """The free variables, with each block's root standing for all of it."""
-        free, blocks = self._sites.free, self._blocks
+        free, blocks = self._unobserved, self._blocks
         if blocks is None:
             return free
         roots = blocks.variable[blocks.buckets.items[blocks.buckets.start[1:] - 1]]
@@ -264,11 +277,6 @@ class Sampler(Walk):
                     counts[self._sites.flat.state_start[:-1] + self._labels] += 1
             self.sweeps += batch
             self.recorded += 0 if counts is _NO_COUNTS else batch
-
-    @cached_property
-    def _block_work(self) -> tuple[int, int]:
-        """At each new temperature, and in each sweep."""
-        return (0, 0) if self._blocks is None else (self._blocks.work(False), self._blocks.work(True))
 
     def _settle_blocks(self) -> None:
         if self._blocks is not None and self._settled_at != self.temperature:
@@ -331,7 +339,7 @@ class GibbsSampler(Sampler):
 
     def _run(self, sweeps: int, samples: Ints, counts: Ints) -> None:
         chain: tuple[Any, ...] = self._random, self.temperature
-        if self._flips is None or self._position or self._jumps is not None:
+        if self._flips is None or self._position or self._blocks or self._jumps:
             moves = self._sites, self._blocks, self._jumps
             gibbs_kernels.sweeps(*moves, *chain, self._position, sweeps, samples, counts)
         else:

@@ -12,9 +12,16 @@ from mrf_core.sampling import GibbsSampler
 both = pytest.mark.parametrize("run", [mrf.gibbs, mrf.metropolis])
 
 
+@pytest.fixture(params=["blocks", "jumps alone"])
+def either_way(request, monkeypatch):
+    """A model that can be enumerated is narrow enough for blocks, which would leave the jumps untested."""
+    if request.param == "jumps alone":
+        monkeypatch.setattr("mrf_core.sampling.samplers.stuck_blocks", lambda *_: None)
+
+
 @both
 @pytest.mark.parametrize("seed", range(6))
-def test_a_cold_model_with_evidence_and_zeros_is_sampled_in_proportion(run, seed):
+def test_a_cold_model_with_evidence_and_zeros_is_sampled_in_proportion(run, seed, either_way):
     rng, states, temperature = np.random.default_rng(seed), 2 + seed % 3, 0.5 + seed / 4
     pairs = list(combinations(range(6), 2))
     model = mrf.pairwise(rng.random((9, states)) / 2, pairs, 4 * temperature * (1 - np.eye(states)))
@@ -28,7 +35,7 @@ def test_a_cold_model_with_evidence_and_zeros_is_sampled_in_proportion(run, seed
 
 
 @both
-def test_each_of_many_pairs_of_near_copies_jumps_by_itself(run):
+def test_each_of_many_pairs_of_near_copies_jumps_by_itself(run, either_way):
     unary = np.random.default_rng(0).random((40, 2))
     model = mrf.pairwise(unary, np.arange(40).reshape(-1, 2), 30 * (1 - np.eye(2)))
     assert run(model, 50_000).marginals.flat == pytest.approx(mrf.exact(model).marginals.flat, abs=0.04)
@@ -52,9 +59,26 @@ def test_a_model_that_mixes_gets_the_plain_chain():
 
 
 @pytest.mark.parametrize(("free", "observed"), [(600, 0), (60, 3000)])
-def test_the_class_of_a_large_naive_bayes_model(free, observed):
+def test_the_class_of_a_large_naive_bayes_model(free, observed, either_way):
     unary = np.zeros((1 + free + observed, 2))
     unary[0] = -np.log([0.3, 0.7])
     model = mrf.pairwise(unary, [(0, leaf) for leaf in range(1, len(unary))], -np.log([[4, 1], [1, 4]]))
     model = model.given({1 + leaf: leaf % 2 for leaf in range(observed)})  # which cancel
     assert mrf.gibbs(model, 5000, keep_samples=False).marginals[0][1] == pytest.approx(0.7, abs=0.04)
+
+
+@both
+@pytest.mark.parametrize("beside", [0, 40])
+def test_near_copies_with_more_modes_than_the_search_has_chains(run, beside):
+    model = mrf.Model({"city": 20, "code": 20} | dict.fromkeys(range(beside), 2))
+    model.add_factor(["city", "code"], np.diag(np.arange(1, 21)) + 1e-9)
+    for pair in [*combinations(range(beside), 2), *(("city", other) for other in range(beside))]:
+        model.add_factor(pair, np.ones([len(model.variables.states(name)) for name in pair]))  # only width
+    assert run(model, 20_000).marginals["code"] == pytest.approx(np.arange(1, 21) / 210, abs=0.015)
+
+
+def test_blocks_for_zeros_outlast_the_search_in_a_wide_model_with_modes():
+    model = mrf.pairwise(np.zeros((32, 2)), list(combinations(range(30), 2)), 1 - np.eye(2))
+    model.add_factor([30, 31], [[1, 0], [0, 9]])
+    shares = mrf.gibbs(model, 20_000).marginals.array[:, 1]
+    assert shares == pytest.approx([0.5] * 30 + [0.9] * 2, abs=0.03)

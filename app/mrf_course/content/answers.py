@@ -22,7 +22,8 @@ def answer(fields: Mapping[str, Any]) -> dict[str, Any]:
 
         question = exercise_named(name)
     if question is None:
-        return {"error": "This question is not in the course just now. Reload the page.", "status": 404}
+        missing = "This question is not in the course just now. Your answer is kept: reload the page later."
+        return {"error": missing, "status": 404}
     if (response := question.as_meant(response, fields.get("choices", ""))) is None:
         return {"error": EDITED, "status": 409}
     verdict = question.grade(response)

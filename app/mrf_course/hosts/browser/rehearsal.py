@@ -47,11 +47,11 @@ def _solvers() -> None:
     tied = mrf.read_uai(io.StringIO("MARKOV 3  2 2 2  2  2 0 1  2 1 2  4 0 1 1 0  4 1 0 0 1"))
     for model in (*grids, ring, ring.given({"A": 0}), tied, tied.given({0: 0})):
         _solve(model)
-    copies = mrf.pairwise(np.zeros((4, 2)), [(0, 1)], 99 * (1 - np.eye(2)))
+    copies = mrf.pairwise(np.zeros((32, 2)), np.transpose(np.triu_indices(30, 1)), 1 - np.eye(2))
     for _ in range(2):  # modes to jump between, without a block and then with one
         mrf.gibbs(copies, 1)
         mrf.metropolis(copies, 1)
-        copies.add_factor([2, 3], np.eye(2))
+        copies.add_factor([30, 31], np.eye(2))
     for model in (grids[0], ring):
         mrf.graph_cut(model)
         data = mrf.exact(model).sample(10)
