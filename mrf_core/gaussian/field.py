@@ -65,6 +65,8 @@ class GaussianField(KeepsReadOnly):
     ([1.5, 0.75], [0.0, 0.5])
     """
 
+    _most_deviations = np.inf  # in a field of standardised columns, more must be a value in the data's units
+
     def __init__(
         self, precision: Any, shift: ArrayLike | None = None, names: Iterable[Hashable] | None = None
     ) -> None:
@@ -142,6 +144,11 @@ class GaussianField(KeepsReadOnly):
         field.observed = observed = dict(self.observed)
         for name, value in evidence_items(evidence):
             value = check_number(f"The value of variable {name!r}", value)
+            if abs(value) > self._most_deviations:
+                raise Refusal(
+                    f"Variable {name!r} is given as {value:g}, but this field is of standardised columns. "
+                    "Give it (x − mean) / sd."
+                )
             if (earlier := observed.setdefault(self.variables.index(name), value)) != value:
                 raise Refusal(f"Variable {name!r} is already observed as {earlier}.")
         return field

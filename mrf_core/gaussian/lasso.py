@@ -51,10 +51,14 @@ def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
     """
     alpha = check_positive("alpha", alpha, or_zero=True)
     names, table = _standardised(data)
-    rows, count = table.shape
     correlations = _correlations(table)
-    if alpha:
-        return GaussianField(_penalised(correlations, alpha), names=names)
+    precision = _penalised(correlations, alpha) if alpha else _inverse(correlations, *table.shape)
+    field = GaussianField(precision, names=names)
+    field._most_deviations = max(10, 2 * table.max(), -2 * table.min())
+    return field
+
+
+def _inverse(correlations: Floats, rows: int, count: int) -> Floats:
     if rows <= count or np.linalg.eigvalsh(correlations)[0] < 1e-12:
         cause = (
             f"{count} columns need more than {rows} rows"
@@ -63,7 +67,7 @@ def graphical_lasso(data: Any, alpha: float = 0.5) -> GaussianField:
         )
         raise Refusal(f"With no penalty the correlations are singular, since {cause}. Pass an alpha above 0.")
     inverse = np.linalg.inv(correlations)
-    return GaussianField((inverse + inverse.T) / 2, names=names)
+    return (inverse + inverse.T) / 2
 
 
 def _standardised(data: Any) -> tuple[list[Any] | None, Floats]:

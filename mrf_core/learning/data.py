@@ -39,6 +39,9 @@ def as_states(data: Any, variables: Variables, hidden: Iterable[Hashable] = ()) 
                 f"The columns are {listed(labels)}, but the variables that are not hidden are "
                 f"{listed(names)}. Label the columns with those, or pass a plain array to go by position."
             )
+    if (present := {label for label, _ in labelled_items(data) or ()}) and present < set(names):
+        absent = next(name for name in names if name not in present)
+        raise Refusal(f"There is no column {absent!r}. Add it or, if it is never seen, list it in hidden.")
     table, by_name = cells_of(as_columns(data), names)
     if table.shape[1:] != unseen.shape:
         table = checked_shape(table, len(names), "variable")[:, np.maximum(np.cumsum(~unseen) - 1, 0)]

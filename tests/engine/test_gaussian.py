@@ -306,3 +306,10 @@ def test_edges_that_could_be_names_or_positions_must_be_an_array() -> None:
     positions = pd.Index(names).get_indexer(np.ravel(edges)).reshape(-1, 2)
     assert mrf.graphs.blanket(mrf.GaussianField.on_graph(3, positions, names=names), 0) == {1}
     assert mrf.graphs.blanket(mrf.GaussianField.on_graph(3, edges, names=[1, 2, 3]), 1) == {2}
+
+
+def test_a_learned_field_refuses_evidence_in_the_datas_own_units():
+    field = mrf.graphical_lasso(mrf.datasets.marks(), alpha=0.1)
+    with pytest.raises(mrf.Refusal, match="standardised"):
+        field.given({"vec": 1}).given({"alg": 60})
+    assert mrf.exact(field.given({"alg": -4})).mean.max() < 0

@@ -261,3 +261,12 @@ def test_a_few_labelled_rows_decide_which_class_is_which(seed):
 @pytest.mark.parametrize("seed", [3, 11, 45, 57])  # each leaves two or three classes with no label
 def test_classes_that_no_row_labels_are_still_told_apart(seed):
     np.testing.assert_allclose(sorted(shares_from_raters(seed, 12), reverse=True), SHARES, atol=0.03)
+
+
+def test_a_variable_with_no_column_is_pointed_to_hidden():
+    model = mrf.Model({"kind": 2, "A": 2})
+    model.add_factor(["kind", "A"], np.ones((2, 2)))
+    with pytest.raises(mrf.Refusal, match=r"no column 'kind'.*hidden"):
+        mrf.fit(model, {"A": [0, 1]})
+    fitted = mrf.fit(model, [{"A": 0}, {"A": 1, "kind": 1}, {"A": 0, "kind": 0}])  # records may skip a name
+    assert mrf.exact(fitted).marginals["A"] == pytest.approx([2 / 3, 1 / 3], abs=1e-3)
