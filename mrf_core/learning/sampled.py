@@ -28,13 +28,12 @@ def matched(model: Model, data: Completed, rng: np.random.Generator, temperature
     if not 0 < model.factor_arrays.tables.size <= MOST_ENTRIES:
         return model
     target = row_marginals(model, data.rows, data.shares)
-    for _ in range(
-        _ATTEMPTS
-    ):  # taking the weight from a deep mode can take too much, which climbing puts back
+    # Taking the weight from a deep mode can take too much, which climbing puts back.
+    for attempt in range(_ATTEMPTS):
         chains = _starting_rows(data, min(_CHAINS, _BUDGET // target.size), rng)
         model, chains = _climbed(model, chains, target, rng, temperature)
         chains = np.concatenate([chains, _starting_rows(data, len(chains), rng)])
-        model, is_near = with_modes_weighed(model, chains, target, rng, temperature)
+        model, is_near = with_modes_weighed(model, chains, target, rng, temperature, doubted=attempt > 0)
         if is_near:
             return model
     raise Refusal(

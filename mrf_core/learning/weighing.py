@@ -28,17 +28,20 @@ class _Trial(NamedTuple):
 
 
 def with_modes_weighed(
-    model: Model, chains: Ints, target: Floats, rng: np.random.Generator, temperature: float
+    model: Model, chains: Ints, target: Floats, rng: np.random.Generator, temperature: float, doubted: bool
 ) -> tuple[Model, bool]:
     """`model`, mended if chains from these starts and from afar disagree; and whether it is near `target`.
 
     Importance sampling finds the weight of a mode however rare, but only if its variables are nearly
     independent. So each result is tried, and failing that the best is mended from its own samples.
+    A `doubted` model is tried even if the chains agree.
     """
     if model.variables.state_start[-1] > modes.MOST_STATES:
         return model, True
     far = np.repeat([*modes.far_starts(model, chains[0], rng)], len(chains) // 32, axis=0)
     chains = np.concatenate([chains, far]) if far.size else chains
+    commonest = np.maximum.reduceat(target, model.factor_arrays.table_start.astype(np.intp))
+    tolerable = _FAR * (1 + _RARE - commonest).sum()  # however noisy a chain is that seldom changes mode
 
     def tried(model: Model, thinning: int = 2) -> _Trial:
         sampler = GibbsSampler(model, temperature=temperature, seed=rng, start=chains[0], single_site=True)
@@ -49,7 +52,7 @@ def with_modes_weighed(
         batches = np.array([row_marginals(model, part, np.full(kept, 1 / kept)) for part in parts])
         sampled, noise = batches.mean(axis=0), batches.var(axis=0) / (_BATCHES - 1)
         misfit, chance = np.sum([(sampled - target) ** 2, noise] / (sampled + target + _RARE), axis=1)
-        return _Trial(model, np.concatenate(parts), misfit, misfit < _CHANCE * chance)
+        return _Trial(model, np.concatenate(parts), misfit, misfit < min(_CHANCE * chance, tolerable))
 
     best = None
     for done in range(_ROUNDS):  # a large change to the modes' weights also moves them
@@ -65,7 +68,7 @@ def with_modes_weighed(
         best, model = trial, trial.model
         if done and best.fits:
             break
-    if best is None or best.fits:
+    if best.fits if best else not doubted:
         return model, True
     best = trial = tried(model, _PATIENT)
     for _ in range(_ROUNDS):
@@ -74,8 +77,7 @@ def with_modes_weighed(
         mended = _reweighed(trial.model, trial.rows, np.zeros(len(trial.rows)), target, temperature)
         trial = tried(mended, _PATIENT)
         best = trial if trial.misfit < best.misfit else best
-    frozen = (1 - np.maximum.reduceat(target, model.factor_arrays.table_start.astype(np.intp))).sum()
-    return best.model, best.fits or best.misfit < _FAR * frozen
+    return best.model, best.misfit < tolerable
 
 
 def _reweighed(model: Model, rows: Ints, logs: Floats, target: Floats, temperature: float) -> Model:

@@ -65,3 +65,17 @@ def test_a_fit_that_stays_in_a_mode_unlike_the_data_is_refused(monkeypatch):
     monkeypatch.setattr("mrf_core.learning.weighing._reweighed", lambda model, *_: model)  # as with 600 flags
     with pytest.raises(mrf.Refusal, match="common cause"):
         mrf.learn(data)
+
+
+def test_a_fit_whose_mode_was_mended_away_with_its_base_rates_is_not_returned(monkeypatch):
+    rng = np.random.default_rng(1)
+    data = (rng.normal(size=(10_000, 1)) + rng.normal(size=(10_000, 30)) > 3).astype(int)
+
+    def frozen(model, *_):  # only state 0 is left, and no climbing undoes that
+        tables = np.zeros_like(model.factor_arrays.tables)
+        tables[1:60:2] = 1000
+        return model.with_factors(model.factor_arrays._replace(tables=tables).frozen())
+
+    monkeypatch.setattr("mrf_core.learning.weighing._reweighed", frozen)
+    with pytest.raises(mrf.Refusal, match="common cause"):
+        mrf.learn(data)
