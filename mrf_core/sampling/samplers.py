@@ -219,14 +219,14 @@ class Sampler(Walk):
             runs.append(self.sample(_SETTLING + _SCOUTING)[_SETTLING:])
         self._labels[:], self._random, self.sweeps = here, random, sweeps
         self.forget()
-        variables = self.model.variables
-        if not (stuck := stuck_variables(variables, chain_marginals(variables, np.array(runs)))).any():
+        variables, scouted = self.model.variables, np.array(runs)
+        if not (stuck := stuck_variables(variables, chain_marginals(variables, scouted))).any():
             return False
-        self._jumps = Jumps.of(self.model, stuck, np.array(runs)[:, -1])
         if blocks := stuck_blocks(self.model, stuck, self._blocks):
             self._use_blocks(blocks)
-            if not blocks.varies.any() and (blocks.block_of[stuck] >= 0).all():  # the draws are independent
-                self._jumps = None
+            if not blocks.varies.any() and (blocks.block_of[stuck] >= 0).all():
+                return True  # the draws are independent, and need no jumps
+        self._jumps = Jumps.of(self.model, stuck, scouted[:, -1])
         return True
 
     def forget(self) -> None:
@@ -329,7 +329,7 @@ class GibbsSampler(Sampler):
 
     @cached_property
     def _flips(self) -> gibbs_kernels.Flips | None:
-        return gibbs_kernels.Flips.of(self._sites) if self._blocks is None else None
+        return gibbs_kernels.Flips.of(self._sites)
 
     def _visits(self) -> Ints:
         free = super()._visits()
@@ -339,7 +339,7 @@ class GibbsSampler(Sampler):
 
     def _run(self, sweeps: int, samples: Ints, counts: Ints) -> None:
         chain: tuple[Any, ...] = self._random, self.temperature
-        if self._flips is None or self._position or self._blocks or self._jumps:
+        if self._blocks or self._jumps or self._position or self._flips is None:
             moves = self._sites, self._blocks, self._jumps
             gibbs_kernels.sweeps(*moves, *chain, self._position, sweeps, samples, counts)
         else:
